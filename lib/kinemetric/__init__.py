@@ -1,0 +1,28 @@
+"""Video benchmark metrics with their intervals: `kinemetric.score(["runs/a", "runs/b"])`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from kinemetric.errors import SetupError
+
+if TYPE_CHECKING:
+    from kinemetric import kernels
+    from kinemetric.result import Result, load
+    from kinemetric.scoring import score
+
+__all__ = ["Result", "SetupError", "kernels", "load", "score"]
+
+# Imported on first use, so that `kinemetric --help` does not wait for torch.
+_HOMES = {"Result": "result", "load": "result", "score": "scoring"}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "kernels":
+        return importlib.import_module(f"{__name__}.kernels")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from kinemetric.cli import main
+
+main()

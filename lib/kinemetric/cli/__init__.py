@@ -1,0 +1,36 @@
+"""The `kinemetric` command. Commands import the lib when they run, which keeps `--help` quick."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from kinemetric.cli import machine, scoring
+from kinemetric.cli.running import run
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(scoring.score)
+app.command()(scoring.vde)
+app.command("list")(machine.list_metrics)
+app.command()(machine.doctor)
+app.command()(machine.fetch)
+app.command()(machine.cache)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(version("kinemetric"))
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Score generated video with the metrics of VBench and LV-Bench, with intervals."""
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,106 @@
+"""The commands that show and prepare this installation."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Exit, echo
+
+from kinemetric.cli import options
+from kinemetric.errors import UnavailableError
+
+if TYPE_CHECKING:
+    from kinemetric.networks.weights import Weights
+
+
+def list_metrics() -> None:
+    """Show every metric: what it measures, its direction and its weights."""
+    from kinemetric.suites.registry import METRICS, QUICK
+
+    for metric in METRICS.values():
+        low, high = metric.bounds
+        direction = "higher" if metric.higher_is_better else "lower"
+        weights = ", ".join(f"{each.name} ({each.licence})" for each in metric.weights) or "none"
+        echo(f"{metric.name}{'  (in the quick set)' if metric.name in QUICK else ''}")
+        echo(f"    {metric.about}.")
+        echo(f"    {low:g} to {high:g}, {direction} is better. Weights: {weights}.")
+    echo(
+        "\nA name with ~ uses a stand-in for the paper's network. A suite's name selects its metrics."
+    )
+
+
+def doctor() -> None:
+    """Show the device, the decoder, and which weights are present."""
+    import torch
+
+    from kinemetric.engine.device import describe_device, pick_device
+    from kinemetric.results.provenance import versions
+    from kinemetric.suites.registry import METRICS, STAND_INS, weights_of
+
+    device, found = pick_device(), versions()
+    echo(f"Kinemetric {found['kinemetric']}, Python {found['python']}, torch {found['torch']}")
+    echo(f"Device:  {describe_device(device)}")
+    if device.type == "cpu":
+        built = torch.version.cuda
+        cause = f"built for CUDA {built} but finds no GPU" if built else "built without CUDA"
+        echo(f"         This torch is {cause}.")
+    echo(f"Decoder: PyAV {found['av']}, FFmpeg {found['ffmpeg']}")
+    cache()
+    echo("\nWeights")
+    for weights in weights_of(METRICS.values()):
+        users = [metric.name for metric in METRICS.values() if weights in metric.weights]
+        state = _state(weights)
+        echo(f"  {weights.name} ({weights.file.size / 1e6:.3g} MB, {weights.licence}): {state}")
+        if state == "missing":
+            echo(f"      needed by {', '.join(users)}")
+            echo(f"      run `kinemetric fetch {users[0]}`, or download {weights.file.url}")
+            echo(f"      to {weights.file.destination}")
+    echo("\nOnly as stand-ins")
+    for name, stand_in in STAND_INS.items():
+        if name not in METRICS:
+            echo(f"  {stand_in.name}")
+
+
+def fetch(
+    names: Annotated[
+        list[str] | None, Argument(help="Metrics or suites.", show_default="the quick set")
+    ] = None,
+    networks: options.Networks = "official",
+) -> None:
+    """Download and verify weights, so that later runs need no network."""
+    from kinemetric.suites.registry import select, weights_of
+
+    needed = weights_of(select(names or None, networks))
+    missing = False
+    for weights in needed:
+        try:
+            echo(f"{weights.name} ({weights.licence}): {weights.file.fetch()}")
+        except UnavailableError as error:
+            echo(f"error: {error}", err=True)
+            missing = True
+    if not needed:
+        echo("These metrics need no weights.")
+    raise Exit(2 if missing else 0)
+
+
+def cache(
+    action: Annotated[
+        Literal["show", "clear"], Argument(help="clear removes the signals, and keeps weights.")
+    ] = "show",
+) -> None:
+    """Show or clear the cache of measured signals."""
+    from kinemetric.engine.cache import Cache
+
+    store = Cache()
+    if action == "clear":
+        store.prune(0)
+    sizes = [size for _, size, _ in store.entries()]
+    echo(f"Cache:   {store.folder}")
+    echo(f"         {len(sizes)} entries, {sum(sizes) / 1e6:.1f} MB of {store.limit / 1e9:g} GB")
+
+
+def _state(weights: "Weights") -> str:
+    if not weights.file.find():
+        return "missing"
+    try:
+        return f"present, {weights.file.fetch()}"
+    except UnavailableError as error:
+        return f"damaged. {error}"

@@ -1,0 +1,28 @@
+"""Options that several commands take."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+Metrics = Annotated[
+    list[str] | None,
+    Option(
+        "--metrics",
+        "-m",
+        metavar="NAMES",
+        help="Metrics or suites, joined by commas. See `kinemetric list`.",
+        show_default="a quick set",
+    ),
+]
+Networks = Annotated[
+    Literal["official", "portable"],
+    Option(help="The papers' checkpoints, or quick stand-ins whose metrics carry a ~."),
+]
+Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Chunks = Annotated[int, Option(help="How many chunks VDE cuts a video into.")]
+Weighting = Annotated[Literal["linear", "log"], Option(help="VDE's weights for the chunks.")]
+UseCache = Annotated[bool, Option(help="Reuse and store what the networks measure.")]
+Progress = Annotated[bool, Option(help="Show progress and the time remaining.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace stored results that this run would drop.")
+]

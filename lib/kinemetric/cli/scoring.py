@@ -1,0 +1,118 @@
+"""The commands that score videos."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import kinemetric
+from kinemetric.cli import options
+from kinemetric.errors import SetupError
+
+if TYPE_CHECKING:
+    from kinemetric.result import Result
+
+
+def score(
+    paths: Annotated[
+        list[Path] | None,
+        Argument(metavar="PATH...", help="Videos, or folders of videos. A folder is one model."),
+    ] = None,
+    metrics: options.Metrics = None,
+    manifest: Annotated[
+        Path | None, Option(help="CSV, TSV, JSON or JSON Lines with video, model and prompt.")
+    ] = None,
+    networks: options.Networks = "official",
+    out: Annotated[Path | None, Option(help="A folder for the tables and report.html.")] = None,
+    overwrite: options.Overwrite = False,
+    device: options.Device = "auto",
+    chunks: options.Chunks = 10,
+    weighting: options.Weighting = "linear",
+    fps: Annotated[float | None, Option(help="The frame rate of frame folders.")] = None,
+    seed: Annotated[int, Option(help="Seeds the bootstrap.")] = 0,
+    cache: options.UseCache = True,
+    progress: options.Progress = True,
+) -> None:
+    """Score videos and set models side by side. To resume a run, repeat it."""
+    result = kinemetric.score(
+        paths or None,
+        metrics,
+        manifest=manifest,
+        networks=networks,
+        out=out,
+        overwrite=overwrite,
+        device=device,
+        chunks=chunks,
+        weighting=weighting,
+        fps=fps,
+        seed=seed,
+        cache=cache,
+        progress=progress,
+    )
+    _close(result, out)
+
+
+def vde(
+    video_dir: Annotated[
+        str, Option("--video_dir", "--video-dir", help="A folder of videos; not searched deeper.")
+    ],
+    output_dir: Annotated[
+        Path, Option("--output_dir", "--output-dir", help="A folder for vde_<metric>.json.")
+    ],
+    metrics: Annotated[
+        str | None,
+        Option(help="Names such as subject,background_anchored.", show_default="LV-Bench's six"),
+    ] = None,
+    networks: options.Networks = "official",
+    overwrite: options.Overwrite = False,
+    device: options.Device = "auto",
+    chunks: options.Chunks = 10,
+    weighting: options.Weighting = "linear",
+    cache: options.UseCache = True,
+    progress: options.Progress = True,
+) -> None:
+    """Video Drift Error, with LV-Bench's flags and result files."""
+    from kinemetric.inputs.folders import absolute, files_in
+    from kinemetric.results.vde_files import check_vde_files_are_ours, write_vde_files
+    from kinemetric.suites.registry import select, select_available
+    from kinemetric.suites.vde import PUBLISHED
+    from kinemetric.video.file import VIDEO_SUFFIXES
+
+    folder = absolute(video_dir)
+    if not folder.is_dir() or not (videos := files_in(folder, VIDEO_SUFFIXES)):
+        raise SetupError(f"{video_dir} is not a folder that holds video files")
+    if metrics is None:
+        chosen = select_available(PUBLISHED, networks)
+    else:
+        names = metrics.replace(",", " ").split()
+        chosen = select([f"vde.{name.removeprefix('vde.')}" for name in names], networks)
+    names = [metric.name for metric in chosen]
+    if not overwrite:
+        check_vde_files_are_ours(output_dir, names)
+    result = kinemetric.score(
+        videos,
+        names,
+        networks=networks,
+        out=output_dir,
+        overwrite=overwrite,
+        device=device,
+        chunks=chunks,
+        weighting=weighting,
+        cache=cache,
+        progress=progress,
+    )
+    write_vde_files(result.scores, video_dir, output_dir)
+    _close(result, output_dir)
+
+
+def _close(result: "Result", out: Path | None) -> None:
+    from rich.console import Console
+
+    from kinemetric.report.terminal import print_problems, print_summary
+
+    console = Console()
+    print_summary(result, console)
+    print_problems(result, Console(stderr=True))
+    if out:
+        console.out(f"Report: {out / 'report.html'}", highlight=False)
+    raise Exit(int(result.failed))

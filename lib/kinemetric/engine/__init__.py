@@ -1,0 +1,1 @@
+"""Planning, streaming and caching. The engine knows no metric by name."""

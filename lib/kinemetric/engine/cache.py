@@ -1,0 +1,101 @@
+"""The store of signals on disk. Losing any of it costs time, never a result."""
+
+import contextlib
+import hashlib
+import io
+import logging
+import math
+import os
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinemetric.errors import SetupError
+from kinemetric.storage import cache_root, write_atomically
+
+log = logging.getLogger(__name__)
+
+DEFAULT_LIMIT_GB = 20
+# Pruning lists every entry, so it waits until this share of the limit has been written.
+PRUNE_AFTER = 0.02
+
+Arrays = dict[str, NDArray[Any]]
+Key = tuple[object, ...]
+
+
+class Cache:
+    def __init__(self, enabled: bool = True) -> None:
+        self.folder = cache_root() / "signals"
+        self.limit = _limit()
+        self._readable = self._writable = enabled
+        self._written = 0
+
+    def read(self, key: Key) -> Arrays | None:
+        if not self._readable:
+            return None
+        path = self._path(key)
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
+            log.warning("The cache entry %s is unreadable (%s) and is measured again", path, error)
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return arrays
+
+    def write(self, arrays: Arrays, key: Key) -> None:
+        if not self._writable:
+            return
+        buffer = io.BytesIO()
+        np.savez(buffer, allow_pickle=False, **arrays)
+        try:
+            write_atomically(self._path(key), buffer.getvalue())
+        except OSError as error:
+            log.warning("Nothing more is cached in this run: %s: %s", self.folder, error.strerror)
+            self._writable = False
+        self._written += buffer.tell()
+        if self._written > PRUNE_AFTER * self.limit:
+            self.prune()
+
+    def close(self) -> None:
+        if self._written:
+            self.prune()
+
+    def entries(self) -> list[tuple[float, int, Path]]:
+        """Time of last use, size and path of each entry, the oldest first."""
+        found = []
+        for path in self.folder.glob("??/*"):
+            with contextlib.suppress(FileNotFoundError):  # Another run may be pruning.
+                status = path.stat()
+                found.append((status.st_mtime, status.st_size, path))
+        return sorted(found)
+
+    def prune(self, limit: float | None = None) -> None:
+        """Remove the entries used longest ago until the rest fit the limit."""
+        entries = self.entries()
+        excess = sum(size for _, size, _ in entries) - (self.limit if limit is None else limit)
+        for _, size, path in entries:
+            if excess <= 0:
+                break
+            with contextlib.suppress(OSError):
+                path.unlink()
+            excess -= size
+        self._written = 0
+
+    def _path(self, key: Key) -> Path:
+        name = hashlib.sha256(repr(key).encode()).hexdigest()
+        return self.folder / name[:2] / f"{name[2:40]}.npz"
+
+
+def _limit() -> float:
+    text = os.environ.get("KINEMETRIC_CACHE_GB") or str(DEFAULT_LIMIT_GB)
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text) * 1e9
+    raise SetupError(f"KINEMETRIC_CACHE_GB must be a number of gigabytes, not {text!r}")

@@ -1,0 +1,69 @@
+"""Feeding one signal from a stream of frames."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from kinemetric.engine.rows import Rows
+from kinemetric.signals.signal import FrameSignal, Measure, Window
+from kinemetric.video.frame import Frame, digest
+
+
+class Collector:
+    """Holds each frame only until its last window, and measures equal windows once."""
+
+    def __init__(
+        self, signal: FrameSignal, windows: Sequence[Window], measure: Measure, batch: int
+    ) -> None:
+        self._view = signal.view
+        self._measure = measure
+        self._batch = batch if signal.batched else 1
+        self._ending: dict[int, list[Window]] = defaultdict(list)
+        self._last_use: dict[int, int] = {}
+        for window in sorted(windows, key=lambda window: window[-1]):
+            self._ending[window[-1]].append(window)
+            self._last_use.update(dict.fromkeys(window, window[-1]))
+        self._held: dict[int, Frame] = {}
+        self._seen: dict[bytes, int] = {}
+        self._slots: dict[Window, int] = {}
+        self._waiting: list[tuple[Any, ...]] = []
+        self._capacity = len(windows)
+        self._values: NDArray[Any] | None = None
+
+    def feed(self, index: int, frame: Frame) -> None:
+        if index not in self._last_use:
+            return
+        self._held[index] = frame
+        for window in self._ending.pop(index, ()):
+            frames = [self._held[each] for each in window]
+            pictures = b"".join(each.view(digest) for each in frames)
+            if pictures not in self._seen:
+                self._seen[pictures] = len(self._seen)
+                self._waiting.append(tuple(each.view(self._view) for each in frames))
+                if len(self._waiting) == self._batch:
+                    self._flush()
+            self._slots[window] = self._seen[pictures]
+        self._held = {i: each for i, each in self._held.items() if self._last_use[i] > index}
+
+    def finish(self) -> Rows:
+        if self._waiting:
+            self._flush()
+        assert self._values is not None
+        return Rows(self._slots, self._values[: len(self._seen)])
+
+    def _flush(self) -> None:
+        measured = self._measure(self._waiting)
+        rows = np.asarray(measured.cpu() if isinstance(measured, torch.Tensor) else measured)
+        if rows.dtype.kind == "f" and not np.isfinite(rows).all():
+            raise FloatingPointError("it gave a value that is not finite")
+        # One array for the whole video: a list of small ones fragments the heap as it grows.
+        if self._values is None:
+            self._values = np.zeros((self._capacity, *rows.shape[1:]), rows.dtype)
+        elif rows.itemsize > self._values.itemsize:
+            self._values = self._values.astype(f"S{rows.itemsize * 5 // 4}")
+        self._values[len(self._seen) - len(rows) : len(self._seen)] = rows
+        self._waiting = []

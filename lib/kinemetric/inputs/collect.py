@@ -1,0 +1,131 @@
+"""Turning the arguments of `score` into tasks."""
+
+import logging
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from kinemetric.errors import SetupError
+from kinemetric.inputs.folders import absolute, find_videos, model_names, open_clip
+from kinemetric.inputs.manifest import Entry, read_manifest
+from kinemetric.inputs.task import Task
+from kinemetric.video.array import Array, FrameArray
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+Source = PathLike | Array
+Sources = Source | Sequence[Source]
+Videos = Sources | Mapping[str, Sources]
+
+ARRAY_MODEL = "arrays"
+
+
+def collect(videos: Videos | None, manifest: PathLike | None = None) -> list[Task]:
+    entries = [] if manifest is None else read_manifest(absolute(manifest))
+    if videos is None:
+        tasks = _listed(entries)
+    elif isinstance(videos, Mapping):
+        tasks = [task for model, each in videos.items() for task in _found(each, str(model))]
+    else:
+        tasks = _found(videos)
+    if videos is not None and entries:
+        tasks = _described(tasks, entries, rename=not isinstance(videos, Mapping))
+    if not tasks:
+        raise SetupError("There are no videos to score. Name a video, a folder or a manifest.")
+    return _distinct(tasks)
+
+
+def _flatten(sources: Sources) -> Iterator[Source]:
+    if isinstance(sources, np.ndarray | torch.Tensor):
+        yield from sources if sources.ndim == 5 else [sources]
+    elif isinstance(sources, str | os.PathLike):
+        yield sources
+    elif hasattr(sources, "__iter__") and not isinstance(sources, bytes):
+        for source in sources:
+            yield from _flatten(source)
+    else:
+        raise SetupError(f"A video is a path, an array or a tensor, not {type(sources).__name__}")
+
+
+def _found(sources: Sources, model: str = "") -> list[Task]:
+    located: list[tuple[Path, Path]] = []
+    arrays = []
+    for source in _flatten(sources):
+        if isinstance(source, np.ndarray | torch.Tensor):
+            arrays.append(source)
+        else:
+            root = absolute(source)
+            located += [(root.parent if path == root else root, path) for path in find_videos(root)]
+    names = model_names(folder for folder, _ in located)
+    tasks = []
+    for folder, path in located:
+        video = path.relative_to(folder).as_posix()
+        if model and len(names) > 1:
+            video = f"{names[folder]}/{video}"
+        tasks.append(Task(model or names[folder], video, open_clip(path), path))
+    return tasks + [Task(model or ARRAY_MODEL, str(i), FrameArray(a)) for i, a in enumerate(arrays)]
+
+
+def _listed(entries: list[Entry]) -> list[Task]:
+    """A manifest alone. A row without a model takes the name of its video's folder."""
+    names = model_names(entry.path.parent for entry in entries if not entry.model)
+    models = [entry.model or names[entry.path.parent] for entry in entries]
+    folders = defaultdict(set)
+    for model, entry in zip(models, entries, strict=True):
+        folders[model].add(entry.path.parent)
+    roots = {model: os.path.commonpath(list(paths)) for model, paths in folders.items()}
+    return [
+        Task(
+            model, e.path.relative_to(roots[model]).as_posix(), open_clip(e.path), e.path, e.prompt
+        )
+        for model, e in zip(models, entries, strict=True)
+    ]
+
+
+def _described(tasks: list[Task], entries: list[Entry], rename: bool) -> list[Task]:
+    """Give each video the row with its path or, failing that, with its name in the folder."""
+    index: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
+    for entry in dict.fromkeys(entries):
+        index[_key(entry.path)].append(entry)
+        index[_key(entry.model, entry.video)].append(entry)
+    described, used, unlisted = [], set(), []
+    for task in tasks:
+        keys = [_key(task.path), _key(task.model, task.video), _key("", task.video)]
+        matches = next((index[key] for key in keys if key in index), [])
+        if len(matches) > 1:
+            raise SetupError(f"The manifest has {len(matches)} different rows for {task.video}")
+        if matches:
+            model = (rename and matches[0].model) or task.model
+            task = replace(task, model=model, prompt=matches[0].prompt)
+            used.add(matches[0])
+        else:
+            unlisted.append(task.video)
+        described.append(task)
+    if unlisted:
+        log.warning("%d videos are not in the manifest, such as %s", len(unlisted), unlisted[0])
+    if unused := [entry.video for entry in entries if entry not in used]:
+        log.warning("%d manifest rows match no video given, such as %s", len(unused), unused[0])
+    return described
+
+
+def _key(*parts: object) -> tuple[str, ...]:
+    return tuple(unicodedata.normalize("NFC", str(part)) for part in parts)
+
+
+def _distinct(tasks: list[Task]) -> list[Task]:
+    """A video named twice counts once, and two videos never share a row."""
+    rows: dict[tuple[str, str], Task] = {}
+    for task in tasks:
+        first = rows.setdefault((task.model, task.video), task)
+        if (first.path, first.prompt) != (task.path, task.prompt):
+            raise SetupError(
+                f"{task.video} of model {task.model} is listed twice, with another file or prompt"
+            )
+    return list(rows.values())

@@ -1,0 +1,106 @@
+"""Reading a manifest: CSV, TSV, JSON or JSON Lines."""
+
+import csv
+import io
+import itertools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from kinemetric.errors import SetupError
+from kinemetric.inputs.folders import absolute
+
+MAX_BYTES = 200_000_000
+MAX_TITLE_ROWS = 20
+FIELDS = ("video", "model", "prompt")
+
+Record = tuple[str, list[tuple[str, object]]]
+"""Where in the file a record stands, and its fields."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    video: str
+    model: str
+    prompt: str
+    path: Path
+
+
+def read_manifest(path: Path) -> list[Entry]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB, the limit")
+        text = path.read_text(encoding="utf-8-sig")
+        read = {".json": _json, ".jsonl": _json_lines, ".ndjson": _json_lines}
+        records = read.get(path.suffix.lower(), _table)(text)
+        if not records:
+            raise ValueError("it lists no videos")
+        return [_entry(record, path.parent) for record in records]
+    except UnicodeDecodeError as error:
+        raise SetupError(f"Manifest {path}: it is not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise SetupError(f"Manifest {path}: {error.strerror}") from error
+    except (ValueError, csv.Error, RecursionError) as error:
+        raise SetupError(f"Manifest {path}: {error}") from error
+
+
+def _entry(record: Record, folder: Path) -> Entry:
+    place, pairs = record
+    fields: dict[str, str] = {}
+    for key, value in pairs:
+        if (name := key.strip().lower()) not in FIELDS:
+            continue
+        if name in fields:
+            raise ValueError(f"{place} has two fields named {name}")
+        if isinstance(value, list | dict):
+            raise ValueError(f"{place}: {name} must be text")
+        fields[name] = "" if value is None else str(value).strip()
+    if not (video := fields.get("video", "").replace("\\", "/")):
+        raise ValueError(f"{place} names no video")
+    return Entry(video, fields.get("model", ""), fields.get("prompt", ""), absolute(folder / video))
+
+
+def _table(text: str) -> list[Record]:
+    """The header is the first row, under any separator, with a cell that reads `video`."""
+    lines = list(io.StringIO(text))
+    for start, separator in itertools.product(range(min(MAX_TITLE_ROWS, len(lines))), ",;\t|"):
+        header = next(csv.reader([lines[start]], delimiter=separator, skipinitialspace=True), [])
+        if "video" in (cell.strip().lower() for cell in header):
+            break
+    else:
+        raise ValueError("no header row has a column named video")
+    rows = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
+    records: list[Record] = []
+    for row in rows:
+        place = f"line {start + 1 + rows.line_num}"
+        if any(cell.strip() for cell in row[len(header) :]):
+            raise ValueError(
+                f"{place} has more cells than the header: quote text with {separator!r}"
+            )
+        if any(cell.strip() for cell in row) and row != header:
+            records.append((place, list(zip(header, row, strict=False))))
+    return records
+
+
+def _json(text: str) -> list[Record]:
+    items = json.loads(text)
+    if not isinstance(items, list):
+        raise ValueError("it must be a list of objects")
+    return [_object(f"item {number}", item) for number, item in enumerate(items, 1)]
+
+
+def _json_lines(text: str) -> list[Record]:
+    records = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                records.append(_object(f"line {number}", json.loads(line)))
+            except json.JSONDecodeError as error:
+                raise ValueError(f"line {number} is not JSON: {error.msg}") from error
+    return records
+
+
+def _object(place: str, item: object) -> Record:
+    if not isinstance(item, dict):
+        raise ValueError(f"{place} is not an object")
+    return place, list(item.items())

@@ -1,0 +1,32 @@
+"""Scores that are read from per-frame embeddings."""
+
+from torch import Tensor
+from torch.nn import functional
+
+CLIP_LOGIT_SCALE = 100
+
+
+def consistency(features: Tensor) -> Tensor:
+    """T x D features to T - 1 terms in 0..1 (VBench, `subject_consistency.py` at 45e79ec).
+
+    Each later frame is compared with the one before it and with the first.
+    """
+    unit = functional.normalize(features, dim=-1)
+    to_previous = (unit[1:] * unit[:-1]).sum(-1).clamp(0, 1)
+    to_first = (unit[1:] * unit[0]).sum(-1).clamp(0, 1)
+    return (to_previous + to_first) / 2
+
+
+def linear_score(features: Tensor, head: Tensor) -> Tensor:
+    """A linear head, D weights and then a bias, on T x D features brought to unit length."""
+    return (functional.normalize(features, dim=-1) * head[:-1]).sum(-1) + head[-1]
+
+
+def preference(features: Tensor, pairs: Tensor) -> Tensor:
+    """How likely CLIP finds the first text of a pair, averaged over the pairs, in 0..1.
+
+    Takes T x D image and P x 2 x D text embeddings. This is CLIP-IQA's rule (Wang et al., 2023).
+    """
+    texts = functional.normalize(pairs, dim=-1)
+    margins = functional.normalize(features, dim=-1) @ (texts[:, 0] - texts[:, 1]).T
+    return (CLIP_LOGIT_SCALE * margins).sigmoid().mean(-1)

@@ -1,0 +1,1 @@
+"""The networks, for inference only, and the table of their weights."""

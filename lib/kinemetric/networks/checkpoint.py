@@ -1,0 +1,53 @@
+"""Strict loading: a network takes each tensor by name, and none may be left over."""
+
+import re
+from collections.abc import Mapping
+from types import TracebackType
+from typing import Self
+
+import torch
+
+from kinemetric.errors import SetupError
+from kinemetric.networks import weights as weights_table
+from kinemetric.networks.weights import Weights
+
+
+class Checkpoint:
+    """The tensors whose names match `part`, after the substitutions in `renames`."""
+
+    def __init__(
+        self,
+        weights: Weights,
+        device: torch.device,
+        part: str = "",
+        renames: Mapping[str, str] | None = None,
+    ) -> None:
+        self._name = weights.name
+        self._device = device
+        self._tensors = {}
+        for key, tensor in weights_table.read_tensors(weights).items():
+            if re.match(part, key):
+                for pattern, replacement in (renames or {}).items():
+                    key = re.sub(pattern, replacement, key)
+                self._tensors[key] = tensor
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if error is None and self._tensors:
+            raise SetupError(f"{self._name} holds unexpected tensors: {', '.join(self._tensors)}")
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._tensors
+
+    def take(self, key: str) -> torch.Tensor:
+        if key not in self._tensors:
+            raise SetupError(f"{self._name} lacks the tensor {key}")
+        # A copy, so that the file's mapping is released once the network is built.
+        return self._tensors.pop(key).to(self._device, torch.float32, copy=True)
+
+    def take_layer(self, name: str) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.take(f"{name}.weight"), self.take(f"{name}.bias")

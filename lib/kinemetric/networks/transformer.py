@@ -1,0 +1,101 @@
+"""The pre-norm transformer that DINO and CLIP share, computing only the token that is read."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from kinemetric.networks.checkpoint import Checkpoint
+
+HEAD_WIDTH = 64
+QUICK_GELU_SCALE = 1.702
+# On a CPU, larger activations leave the caches and cost page faults on every layer.
+CPU_TOKENS_PER_BATCH = 1400
+
+Layer = Callable[[Tensor], Tensor]
+
+
+def uses_onednn(device: torch.device) -> bool:
+    """Torch's default float32 matrix product (MKL) runs at half speed on AMD processors."""
+    return (
+        device.type == "cpu"
+        and torch.backends.mkldnn.is_available()
+        and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    )
+
+
+def dense(
+    weight: Tensor, bias: Tensor | None = None, then: Literal["none", "gelu", "swish"] = "none"
+) -> Layer:
+    """A linear layer and its activation."""
+    if uses_onednn(weight.device):
+        # The two operators that torch.compile emits for frozen weights, without its compile time.
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), CPU_TOKENS_PER_BATCH)
+        variant = "none" if then == "gelu" else ""
+        return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, then, [], variant)
+    if then == "none":
+        return lambda x: functional.linear(x, weight, bias)
+    activation = functional.gelu if then == "gelu" else functional.silu
+    return lambda x: activation(functional.linear(x, weight, bias))
+
+
+def layer_norm(weight: Tensor, bias: Tensor, eps: float) -> Layer:
+    return lambda x: functional.layer_norm(x, weight.shape, weight, bias, eps)
+
+
+def patches(images: Tensor, size: int) -> Tensor:
+    """B x 3 x H x W to B x rows x columns x values. A linear layer then equals the convolution."""
+    return images.unfold(2, size, size).unfold(3, size, size).permute(0, 2, 3, 1, 4, 5).flatten(3)
+
+
+class Block:
+    def __init__(self, checkpoint: Checkpoint, name: str, eps: float, quick_gelu: bool) -> None:
+        self.norm1 = layer_norm(*checkpoint.take_layer(f"{name}.norm1"), eps)
+        self.norm2 = layer_norm(*checkpoint.take_layer(f"{name}.norm2"), eps)
+        weight, bias = checkpoint.take_layer(f"{name}.attn.qkv")
+        self.query, self.key, self.value = map(dense, weight.chunk(3), bias.chunk(3))
+        self.merge = dense(*checkpoint.take_layer(f"{name}.attn.proj"))
+        up, up_bias = checkpoint.take_layer(f"{name}.mlp.fc1")
+        down, down_bias = checkpoint.take_layer(f"{name}.mlp.fc2")
+        if quick_gelu:
+            # x * sigmoid(s * x) is silu(s * x) / s, and both factors fold into the weights.
+            self.up = dense(up.mul_(QUICK_GELU_SCALE), up_bias.mul_(QUICK_GELU_SCALE), "swish")
+            self.down = dense(down.div_(QUICK_GELU_SCALE), down_bias)
+        else:
+            self.up, self.down = dense(up, up_bias, "gelu"), dense(down, down_bias)
+
+    def __call__(self, tokens: Tensor, kept: slice, causal: bool) -> Tensor:
+        normed = self.norm1(tokens)
+        query, key, value = (
+            part.unflatten(-1, (-1, HEAD_WIDTH)).transpose(1, 2)
+            for part in (self.query(normed[:, kept]), self.key(normed), self.value(normed))
+        )
+        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=causal)
+        tokens = self.merge(attended.transpose(1, 2).flatten(2)).add_(tokens[:, kept])
+        return self.down(self.up(self.norm2(tokens))).add_(tokens)
+
+
+class Transformer:
+    """Takes `blocks.N.*` and `norm.*` from a checkpoint in timm's naming."""
+
+    def __init__(self, checkpoint: Checkpoint, eps: float, quick_gelu: bool) -> None:
+        self.blocks: list[Block] = []
+        while f"{(name := f'blocks.{len(self.blocks)}')}.norm1.weight" in checkpoint:
+            self.blocks.append(Block(checkpoint, name, eps, quick_gelu))
+        self.norm = layer_norm(*checkpoint.take_layer("norm"), eps)
+
+    def first_token(self, tokens: Tensor) -> Tensor:
+        """B x N x D to B x D: the class token."""
+        batch = max(1, CPU_TOKENS_PER_BATCH // tokens.shape[1]) if tokens.is_cpu else len(tokens)
+        return torch.cat([self._read(part, slice(0, 1), False) for part in tokens.split(batch)])
+
+    def last_token(self, tokens: Tensor) -> Tensor:
+        """B x N x D to B x D, each token attending only to those before it."""
+        return self._read(tokens, slice(-1, None), True)
+
+    def _read(self, tokens: Tensor, position: slice, causal: bool) -> Tensor:
+        for block in self.blocks[:-1]:
+            tokens = block(tokens, slice(None), causal)
+        return self.norm(self.blocks[-1](tokens, position, False))[:, 0]

@@ -1,0 +1,97 @@
+"""The summary as a grid of formatted cells, which every kind of table draws from."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+NO_VALUE = "n/a"
+INTERVAL_NOTE = (
+    "In brackets: 95% bootstrap intervals over prompts, or over videos that have no prompt."
+)
+STAND_IN_NOTE = "A name with ~ is measured on a stand-in: do not set it beside published figures."
+
+
+@dataclass(frozen=True)
+class Heading:
+    name: str
+    higher_is_better: bool
+    factor: float
+    decimals: int
+    about: str = ""
+    curve: str = ""
+    signature: str = ""
+
+    @property
+    def label(self) -> str:
+        scale = "" if self.factor == 1 else f" ×{self.factor:g}"
+        return f"{self.name}{scale} {'↑' if self.higher_is_better else '↓'}"
+
+    def format(self, value: float) -> str:
+        return NO_VALUE if math.isnan(value) else f"{value * self.factor:.{self.decimals}f}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    heading: Heading
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    n: int = 0
+    n_missing: int = 0
+    best: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.heading.format(self.value)
+
+    @property
+    def interval(self) -> str:
+        if math.isnan(self.low):
+            return ""
+        return f"[{self.heading.format(self.low)}, {self.heading.format(self.high)}]"
+
+    @property
+    def count(self) -> str:
+        """Shown only where videos are left out of the value."""
+        return f"{self.n} of {self.n + self.n_missing}" if self.n_missing else ""
+
+
+class Grid:
+    def __init__(self, summary: pd.DataFrame, metrics: Mapping[str, Mapping[str, Any]]) -> None:
+        """`metrics` is the entry of that name in `run.json`, and sets the order."""
+        self.headings = [Heading(name, **facts) for name, facts in metrics.items()]
+        self.models: list[str] = list(summary["model"].unique())
+        self._cells: dict[tuple[str, str], Cell] = {}
+        for heading in self.headings:
+            rows = summary[summary["metric"] == heading.name]
+            values = rows["value"]
+            best = heading.format(values.max() if heading.higher_is_better else values.min())
+            contested = len({heading.format(value) for value in values.dropna()}) > 1
+            for row in rows.to_dict("records"):
+                known = [key for key in ("ci_low", "ci_high", "n", "n_missing") if key in row]
+                self._cells[row["model"], heading.name] = Cell(
+                    heading,
+                    row["value"],
+                    *(row[key] for key in known),
+                    best=contested and heading.format(row["value"]) == best,
+                )
+
+    def cell(self, model: str, heading: Heading) -> Cell:
+        return self._cells.get((model, heading.name), Cell(heading, math.nan))
+
+    def videos(self, model: str) -> int:
+        cells = [self.cell(model, heading) for heading in self.headings]
+        return max(cell.n + cell.n_missing for cell in cells)
+
+    @property
+    def notes(self) -> list[str]:
+        cells = self._cells.values()
+        notes = {
+            INTERVAL_NOTE: any(cell.interval for cell in cells),
+            '"3 of 4" counts the videos that have a value.': any(cell.count for cell in cells),
+            STAND_IN_NOTE: any("~" in heading.name for heading in self.headings),
+        }
+        return [note for note, applies in notes.items() if applies]

@@ -1,0 +1,51 @@
+"""What `kinemetric.score` returns."""
+
+import io
+import os
+from pathlib import Path
+
+from rich.console import Console
+
+from kinemetric.report.grid import Grid
+from kinemetric.report.latex import latex_table
+from kinemetric.report.page import report_html, table_html
+from kinemetric.report.terminal import print_problems, print_summary
+from kinemetric.results import files
+from kinemetric.results.tables import Tables
+from kinemetric.storage import write_atomically
+
+
+class Result(Tables):
+    """`scores`, `summary`, `chunks` and `curves` are pandas frames; `run` is a dictionary."""
+
+    @property
+    def failed(self) -> bool:
+        return bool((self.scores["status"] == "failed").any())
+
+    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the tables, `run.json` and `report.html`."""
+        folder = Path(folder).expanduser()
+        if not overwrite:
+            rows = self.scores[files.ROW_KEY].itertuples(index=False, name=None)
+            files.check_nothing_is_dropped(folder, rows)
+        files.write_tables(self, folder)
+        write_atomically(folder / "report.html", report_html(self))
+
+    def to_latex(self) -> str:
+        """The summary with a row per model, for the booktabs package."""
+        return latex_table(Grid(self.summary, self.run["metrics"]))
+
+    def __repr__(self) -> str:
+        text = io.StringIO()
+        console = Console(file=text, width=100, force_jupyter=False)
+        print_summary(self, console)
+        print_problems(self, console)
+        return text.getvalue().rstrip()
+
+    def _repr_html_(self) -> str:
+        return table_html(Grid(self.summary, self.run["metrics"]))
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Open the results that a run stored in a folder."""
+    return Result(**vars(files.read_tables(Path(folder).expanduser())))

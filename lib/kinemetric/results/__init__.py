@@ -1,0 +1,1 @@
+"""A run's tables: building them from scores, writing them and reading them back."""

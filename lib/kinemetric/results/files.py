@@ -1,0 +1,89 @@
+"""A result folder on disk."""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from kinemetric.errors import SetupError
+from kinemetric.results.tables import COLUMNS, FORMAT_VERSION, Tables
+from kinemetric.storage import write_atomically
+
+# A spreadsheet runs a cell that starts so. Apostrophes are counted, so that reading undoes it.
+FORMULA = r"(?='*[=+\-@\t\r])"
+ROW_KEY = ["model", "video", "metric", "signature"]
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """CSV at full precision, in which text stays text."""
+    guarded = table.copy()
+    for column in table.select_dtypes(exclude="number"):
+        guarded[column] = table[column].str.replace(f"^{FORMULA}", "'", regex=True)
+    return guarded.to_csv(index=False, lineterminator="\n")
+
+
+def write_tables(tables: Tables, folder: Path) -> None:
+    for name in COLUMNS:
+        write_atomically(folder / f"{name}.csv", csv_text(getattr(tables, name)))
+    write_atomically(folder / "run.json", json.dumps(tables.run, indent=2) + "\n")
+
+
+def read_tables(folder: Path) -> Tables:
+    try:
+        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        version = run["format_version"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise SetupError(f"{folder} has no readable run.json: {error}") from error
+    if version != FORMAT_VERSION:
+        raise SetupError(f"{folder} has result format {version}; upgrade Kinemetric to open it")
+    scores, summary, chunks, curves = (_read_table(folder, name) for name in COLUMNS)
+    return Tables(scores, summary, chunks, curves, run)
+
+
+def check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise SetupError(f"Cannot write to {folder}: {error.strerror}") from error
+
+
+def check_nothing_is_dropped(folder: Path, rows: Iterable[tuple[str, ...]]) -> None:
+    """Refuse to replace scores unless `rows`, in the order of `ROW_KEY`, cover them all."""
+    advice = "Choose another folder, or pass --overwrite (overwrite=True in Python)."
+    if not (folder / "scores.csv").exists():
+        if foreign := [name for name in COLUMNS if (folder / f"{name}.csv").exists()]:
+            raise SetupError(f"{folder} already holds a {foreign[0]}.csv. {advice}")
+        return
+    try:
+        stored = _read_table(folder, "scores")
+    except SetupError as error:
+        raise SetupError(f"{error}. {advice}") from error
+    coming = set(rows)
+    scored = stored.loc[stored["status"] == "ok", ROW_KEY].itertuples(index=False, name=None)
+    if dropped := [row for row in scored if row not in coming]:
+        model, video, _, signature = dropped[0]
+        raise SetupError(
+            f"{folder} holds {len(dropped)} scores that this run would drop, such as "
+            f"{model}/{video} ({signature}). {advice}"
+        )
+
+
+def _read_table(folder: Path, name: str) -> pd.DataFrame:
+    path, columns = folder / f"{name}.csv", COLUMNS[name]
+    try:
+        table = pd.read_csv(
+            path,
+            usecols=list(columns),
+            dtype=columns,  # type: ignore[arg-type]
+            keep_default_na=False,
+            na_values={column: [""] for column, kind in columns.items() if kind is float},
+            float_precision="round_trip",
+        )
+    except (OSError, ValueError) as error:
+        raise SetupError(f"{path} cannot be read as Kinemetric's {name}: {error}") from error
+    for column in table.select_dtypes(exclude="number"):
+        table[column] = table[column].str.replace(f"^'{FORMULA}", "", regex=True)
+    return table

@@ -1,0 +1,63 @@
+"""The contents of `run.json`: how, when and on what a run's numbers were made."""
+
+import platform
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+import torch
+
+from kinemetric.engine.device import describe_device
+from kinemetric.results.tables import FORMAT_VERSION
+from kinemetric.stats import intervals
+from kinemetric.suites.metric import Metric, Options
+from kinemetric.suites.registry import weights_of
+
+
+def versions() -> dict[str, str]:
+    return {
+        "kinemetric": version("kinemetric"),
+        "python": platform.python_version(),
+        "torch": str(torch.__version__),
+        "numpy": np.__version__,
+        "opencv": cv2.__version__,
+        "av": av.__version__,
+        "ffmpeg": av.ffmpeg_version_info,
+    }
+
+
+def describe_run(
+    metrics: Sequence[Metric], options: Options, device: torch.device, settings: dict[str, Any]
+) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "date": datetime.now(UTC).isoformat(timespec="seconds"),
+        "hardware": f"{platform.system()} {platform.machine()}, {describe_device(device)}",
+        "settings": {**settings, **vars(options), "device": str(device)},
+        "intervals": {"level": intervals.LEVEL, "resamples": intervals.RESAMPLES},
+        "versions": versions(),
+        "weights": {
+            each.name: {
+                "source": each.file.url,
+                "sha256": each.file.sha256,
+                "licence": each.licence,
+            }
+            for each in weights_of(metrics)
+        },
+        # Enough to draw the results again in a release that no longer has the metric.
+        "metrics": {
+            metric.name: {
+                "about": metric.about,
+                "curve": metric.curve,
+                "higher_is_better": metric.higher_is_better,
+                "factor": metric.factor,
+                "decimals": metric.decimals,
+                "signature": metric.signature(options),
+            }
+            for metric in metrics
+        },
+    }

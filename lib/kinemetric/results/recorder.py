@@ -1,0 +1,99 @@
+"""Gathering outcomes into tables, keeping of each video only what the tables need."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kinemetric.engine.run import Failure, Outcome
+from kinemetric.inputs.task import Task
+from kinemetric.results.summary import summarise
+from kinemetric.results.tables import Exhibit, Tables, make_table
+from kinemetric.stats.intervals import Floats
+from kinemetric.suites.metric import Metric, Options, Score, Trace
+
+CURVE_POINTS = 50
+WORST_KEPT = 3
+
+
+def resample(values: Floats, points: int = CURVE_POINTS) -> Floats:
+    """Means over equal stretches of time, so that a one-frame spike is never stepped over."""
+    integral = np.concatenate([[0], np.cumsum(values)])
+    edges = np.interp(np.linspace(0, len(values), points + 1), np.arange(len(integral)), integral)
+    return np.diff(edges) * points / len(values)
+
+
+class Recorder:
+    def __init__(self, tasks: Sequence[Task], metrics: Sequence[Metric], options: Options) -> None:
+        self._metrics = metrics
+        self._signatures = [metric.signature(options) for metric in metrics]
+        self._scores: dict[tuple[str, str], list[Any]] = {(t.model, t.video): [] for t in tasks}
+        self._chunks: dict[tuple[str, str], list[Any]] = {key: [] for key in self._scores}
+        self._curves: dict[tuple[str, str], tuple[Floats, int]] = {}
+        self._worst: dict[tuple[str, str], list[Exhibit]] = defaultdict(list)
+
+    def add(self, outcome: Outcome) -> None:
+        task = outcome.task
+        for metric, signature, score in zip(
+            self._metrics, self._signatures, outcome.scores, strict=True
+        ):
+            if isinstance(score, Failure):
+                cells = (math.nan, 0.0, "failed")
+            elif score.reason:
+                cells = (math.nan, 0.0, "undefined")
+            else:
+                cells = (score.value, score.weight, "ok")
+            row = (
+                task.model,
+                task.video,
+                task.prompt,
+                metric.name,
+                *cells,
+                score.reason,
+                signature,
+            )
+            self._scores[task.model, task.video].append(row)
+            if isinstance(score, Score) and score.trace:
+                self._add_trace(outcome, metric, score, score.trace)
+
+    def tables(self, run: dict[str, Any], seed: int) -> Tables:
+        scores = make_table("scores", [row for rows in self._scores.values() for row in rows])
+        positions = (np.arange(CURVE_POINTS) + 0.5) / CURVE_POINTS
+        curves = [
+            (*key, position, value)
+            for key, (total, count) in self._curves.items()
+            for position, value in zip(positions, total / count, strict=True)
+        ]
+        return Tables(
+            scores=scores,
+            summary=summarise(scores, {metric.name: metric for metric in self._metrics}, seed),
+            chunks=make_table("chunks", [row for rows in self._chunks.values() for row in rows]),
+            curves=make_table("curves", curves),
+            run=run,
+            worst=dict(self._worst),
+        )
+
+    def _add_trace(self, outcome: Outcome, metric: Metric, score: Score, trace: Trace) -> None:
+        model, video = outcome.task.model, outcome.task.video
+        if metric.chunked:
+            self._chunks[model, video] += [
+                (model, video, metric.name, number, span[0], span[-1], value)
+                for number, (span, value) in enumerate(
+                    zip(trace.spans, trace.values, strict=True), 1
+                )
+            ]
+        curve = resample(trace.values)
+        total, count = self._curves.get((model, metric.name), (np.zeros(CURVE_POINTS), 0))
+        self._curves[model, metric.name] = (total + curve, count + 1)
+
+        sign = 1 if metric.higher_is_better else -1
+        worst = self._worst[model, metric.name]
+        if not score.reason and (
+            len(worst) < WORST_KEPT or sign * score.value < sign * worst[-1].value
+        ):
+            frames = [(i, outcome.preview(i)) for i in trace.moments] if outcome.preview else []
+            worst.append(Exhibit(video, score.value, curve.tolist(), frames))
+            worst.sort(key=lambda exhibit: sign * exhibit.value)
+            del worst[WORST_KEPT:]

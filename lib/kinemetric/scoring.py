@@ -1,0 +1,81 @@
+"""`kinemetric.score`, which the command line and the notebooks call too."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import torch
+
+from kinemetric.engine.cache import Cache
+from kinemetric.engine.device import pick_device
+from kinemetric.engine.run import Engine
+from kinemetric.errors import SetupError
+from kinemetric.inputs.collect import PathLike, Videos, collect
+from kinemetric.result import Result
+from kinemetric.results import files
+from kinemetric.results.provenance import describe_run
+from kinemetric.results.recorder import Recorder
+from kinemetric.suites.metric import Options
+from kinemetric.suites.registry import select
+
+
+def score(
+    videos: Videos | None = None,
+    metrics: str | Iterable[str] | None = None,
+    *,
+    manifest: PathLike | None = None,
+    networks: str = "official",
+    out: PathLike | None = None,
+    overwrite: bool = False,
+    device: str | torch.device = "auto",
+    chunks: int = 10,
+    weighting: str = "linear",
+    fps: float | None = None,
+    seed: int = 0,
+    cache: bool = True,
+    progress: bool = True,
+) -> Result:
+    """Score videos. A video that cannot be read gets `failed` rows, and the run goes on.
+
+    Args:
+        videos: A video, a folder (one model), an array or tensor, a list of these, or a
+            dictionary from model names to any of these.
+        metrics: Names of metrics or suites. By default, a quick set of VBench's dimensions.
+        manifest: A CSV, TSV, JSON or JSON Lines file with `video`, `model` and `prompt`.
+        networks: "official" for the papers' checkpoints, or "portable" for quick stand-ins.
+        out: A folder for the tables and the report. Without it, no result file is written.
+        overwrite: Replace results in `out` that this run does not produce again.
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        chunks: How many chunks VDE cuts a video into.
+        weighting: "linear" or "log", VDE's weights for the chunks.
+        fps: The frame rate of arrays and frame folders. Without it, none of their frames is
+            skipped for dynamic degree.
+        seed: Seeds the bootstrap.
+        cache: Whether to read and write the cache of signals.
+        progress: Whether to show progress on standard error.
+
+    Raises:
+        SetupError: The run cannot start. Nothing has been scored.
+    """
+    chosen = select(metrics, networks)
+    options = Options(chunks, weighting, None if fps is None else float(fps))
+    if not isinstance(seed, int) or seed < 0:
+        raise SetupError(f"seed must be a whole number of 0 or more, not {seed!r}")
+    engine = Engine(chosen, options, pick_device(device), Cache(cache))
+    tasks = collect(videos, manifest)
+    if out is not None:
+        out = Path(out).expanduser()
+        files.check_writable(out)
+        if not overwrite:
+            signed = [(metric.name, metric.signature(options)) for metric in chosen]
+            files.check_nothing_is_dropped(
+                out, ((t.model, t.video, *s) for t in tasks for s in signed)
+            )
+
+    recorder = Recorder(tasks, chosen, options)
+    for outcome in engine.run(tasks, progress):
+        recorder.add(outcome)
+    run = describe_run(chosen, options, engine.device, {"networks": networks, "seed": seed})
+    result = Result(**vars(recorder.tables(run, seed)))
+    if out is not None:
+        result.save(out, overwrite)
+    return result

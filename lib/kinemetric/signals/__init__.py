@@ -1,0 +1,1 @@
+"""What is measured once per video, however many metrics read it."""

@@ -1,0 +1,25 @@
+"""Where Kinemetric keeps its files, and how it writes them."""
+
+import os
+import uuid
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_root() -> Path:
+    chosen = os.environ.get("KINEMETRIC_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("kinemetric")
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Leave either the old file or the whole new one, whenever the process dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        # File names that are not UTF-8 reach us as lone surrogates.
+        data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,114 @@
+"""The record that describes a metric, and what its function returns."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from kinemetric.errors import SetupError
+from kinemetric.networks.weights import Weights
+from kinemetric.signals.signal import PRECISION, Request, Signal
+from kinemetric.stats.intervals import Aggregate, Floats, weighted_mean
+from kinemetric.video.clip import VideoInfo
+
+
+@dataclass(frozen=True)
+class Options:
+    """Settings that change what a metric measures."""
+
+    chunks: int = 10
+    weighting: str = "linear"
+    fps: float | None = None
+    """The frame rate of arrays and frame folders. Files have their own."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.chunks, int) or self.chunks < 2:
+            raise SetupError(f"chunks must be a whole number of 2 or more, not {self.chunks!r}")
+        if self.weighting not in ("linear", "log"):
+            raise SetupError(f"weighting must be linear or log, not {self.weighting!r}")
+        if self.weighting == "log" and self.chunks == 2:
+            raise SetupError("log weighting needs 3 chunks or more: the last chunk's weight is 0")
+        if self.fps is not None and not 0 < self.fps < math.inf:
+            raise SetupError(f"fps must be positive, not {self.fps!r}")
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A score over time: `values[i]` is measured on the frames `spans[i]`."""
+
+    spans: Sequence[Sequence[int]]
+    values: Floats
+    moments: Sequence[int]
+    """Frames that show what went wrong, the offending one last."""
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float = math.nan
+    weight: float = 1.0
+    reason: str = ""
+    """Why the definition gives no value. Empty when it gives one."""
+    trace: Trace | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a metric needs of one video. `finish` receives one float64 tensor per request."""
+
+    requests: Sequence[Request]
+    finish: Callable[..., Score]
+
+
+def undefined(reason: str) -> Plan:
+    return Plan((), lambda: Score(reason=reason))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str
+    """`suite.metric`, followed by `~stand_in` where the paper's network is swapped."""
+    about: str
+    paper: str
+    signals: tuple[Signal, ...]
+    plan: Callable[[VideoInfo, Options], Plan]
+    curve: str = ""
+    """What its trace shows."""
+    higher_is_better: bool = True
+    bounds: tuple[float, float] = (0, 1)
+    factor: float = 1
+    """Applied in tables for people, never in result files."""
+    decimals: int = 4
+    aggregate: Aggregate = weighted_mean
+    options: tuple[str, ...] = ()
+    """The fields of `Options` that its value depends on."""
+    chunked: bool = False
+    """Whether its trace holds chunk scores, which are stored with the results."""
+    revision: int = 1
+
+    @property
+    def suite(self) -> str:
+        return self.name.partition(".")[0]
+
+    @property
+    def official_name(self) -> str:
+        return self.name.partition("~")[0]
+
+    @property
+    def is_stand_in(self) -> bool:
+        return "~" in self.name
+
+    @property
+    def weights(self) -> list[Weights]:
+        return list(dict.fromkeys(each for signal in self.signals for each in signal.weights))
+
+    def signature(self, options: Options) -> str:
+        """How a value was made. Values with unlike signatures are never averaged."""
+        revisions = [self.revision, *(signal.revision for signal in self.signals)]
+        settings = {name: getattr(options, name) for name in self.options}
+        parts = {
+            "metric": self.name,
+            **{name: value for name, value in settings.items() if value is not None},
+            "networks": "+".join(each.label for each in self.weights) or "none",
+            "precision": PRECISION,
+            "revision": ".".join(map(str, revisions)),
+        }
+        return "|".join(f"{key}:{value}" for key, value in parts.items())

@@ -1,0 +1,68 @@
+"""Every metric by name, and the rules that turn what a user typed into metrics."""
+
+import difflib
+import logging
+from collections.abc import Iterable
+
+from kinemetric.errors import SetupError
+from kinemetric.networks.weights import Weights
+from kinemetric.suites import vbench, vde
+from kinemetric.suites.metric import Metric
+
+log = logging.getLogger(__name__)
+
+METRICS = {metric.name: metric for suite in (vbench, vde) for metric in suite.METRICS}
+QUICK = (
+    "vbench.subject_consistency",
+    "vbench.background_consistency",
+    "vbench.temporal_flickering",
+    "vbench.motion_smoothness~dis",
+    "vbench.dynamic_degree~dis",
+    "vbench.imaging_quality~sharp_clip",
+)
+STAND_INS = {metric.official_name: metric for metric in METRICS.values() if metric.is_stand_in}
+
+
+def select(names: str | Iterable[str] | None, networks: str = "official") -> list[Metric]:
+    """Metrics for names of metrics or suites, which may be joined by commas."""
+    if networks not in ("official", "portable"):
+        raise SetupError(f"networks must be official or portable, not {networks!r}")
+    joined = names if isinstance(names, str) else ",".join(QUICK if names is None else names)
+    chosen: list[Metric] = []
+    for name in joined.replace(",", " ").lower().split():
+        suite = dict.fromkeys(m.official_name for m in METRICS.values() if m.suite == name)
+        chosen += select_available(list(suite), networks) if suite else [_metric(name, networks)]
+    if not chosen:
+        raise SetupError("No metric was named. `kinemetric list` shows them all.")
+    return list({metric.name: metric for metric in chosen}.values())
+
+
+def weights_of(metrics: Iterable[Metric]) -> list[Weights]:
+    return list(dict.fromkeys(each for metric in metrics for each in metric.weights))
+
+
+def select_available(members: list[str], networks: str) -> list[Metric]:
+    """One form of each member of a suite. A member with no official form is named as such."""
+    lacking = [STAND_INS[name].name for name in members if name not in METRICS]
+    if lacking and networks == "official":
+        log.warning(
+            "Measured on stand-ins, as Kinemetric does not have their official networks: %s",
+            ", ".join(lacking),
+        )
+    return [_metric(name, networks if name in METRICS else "portable") for name in members]
+
+
+def _metric(name: str, networks: str) -> Metric:
+    if networks == "portable" and name in STAND_INS:
+        return STAND_INS[name]
+    if name in METRICS:
+        return METRICS[name]
+    if name in STAND_INS:
+        raise SetupError(
+            f"Kinemetric does not have the official network of {name}. For its stand-in, ask for "
+            f"{STAND_INS[name].name} or for portable networks."
+        )
+    known = {*METRICS, *STAND_INS, *(metric.suite for metric in METRICS.values())}
+    close = difflib.get_close_matches(name, known, n=1)
+    hint = f"Did you mean {close[0]}? " if close else ""
+    raise SetupError(f"There is no metric or suite {name}. {hint}`kinemetric list` shows them all.")

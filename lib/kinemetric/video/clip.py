@@ -1,0 +1,56 @@
+"""What the engine needs of a video, whatever holds it."""
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinemetric.errors import VideoError
+
+MAX_FRAMES = 250_000
+MAX_SIDE = 8192
+# DINO sees the whole frame, so its token count grows with this ratio.
+MAX_ASPECT_RATIO = 16
+
+Pixels = NDArray[np.uint8]
+"""One frame: H x W x 3, RGB."""
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    frames: int
+    short_side: int
+    long_side: int
+    fps: float | None
+    """None for frame folders and arrays, which have no timing of their own."""
+
+    def __post_init__(self) -> None:
+        if min(self.frames, self.short_side) < 1:
+            raise VideoError("it holds no frames")
+        if self.frames > MAX_FRAMES:
+            raise VideoError(f"it has more than {MAX_FRAMES:,} frames, the limit")
+        if self.long_side > min(MAX_SIDE, MAX_ASPECT_RATIO * self.short_side):
+            raise VideoError(
+                f"its frames measure {self.long_side} by {self.short_side}; the limits are "
+                f"{MAX_SIDE} pixels a side and an aspect ratio of {MAX_ASPECT_RATIO}"
+            )
+
+
+class Clip(Protocol):
+    """Each method raises `VideoError` or `OSError` if the video cannot be read."""
+
+    def identity(self) -> str:
+        """A hash of the content, which the name does not enter."""
+
+    def probe(self) -> VideoInfo: ...
+
+    def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
+        """The wanted frames in order, each with its index."""
+
+
+def check_size(index: int, pixels: Pixels, info: VideoInfo) -> Pixels:
+    if sorted(pixels.shape[:2]) != [info.short_side, info.long_side]:
+        raise VideoError(f"the frame size changes at frame {index}")
+    return pixels

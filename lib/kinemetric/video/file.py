@@ -1,0 +1,101 @@
+"""Video files, decoded with PyAV."""
+
+import contextlib
+import hashlib
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+import xxhash
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from kinemetric.errors import VideoError
+from kinemetric.video.clip import MAX_FRAMES, Pixels, VideoInfo, check_size
+
+VIDEO_SUFFIXES = frozenset(
+    ".mp4 .m4v .mov .mkv .webm .avi .gif .apng .mpg .mpeg .ts .flv .wmv .ogv .y4m".split()  # noqa: SIM905
+)
+# Playlist formats are left out, since they make FFmpeg open other files and URLs.
+FORMATS = "mov,matroska,avi,gif,apng,mpeg,mpegvideo,mpegts,flv,asf,ogg,yuv4mpegpipe"
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class VideoFile:
+    path: Path
+
+    def identity(self) -> str:
+        return hash_file(self.path)
+
+    def probe(self) -> VideoInfo:
+        """Count packets, since a header's frame count may be absent or wrong."""
+        with self._open() as (container, stream):
+            shown = stored = 0
+            end = 0.0
+            for packet in container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if packet.stream_index != stream.index or not packet.size:
+                    continue
+                if packet.is_corrupt:
+                    raise VideoError(f"it is cut short or damaged at frame {stored}")
+                stored += 1
+                shown += not packet.is_discard
+                if shown > MAX_FRAMES:
+                    break
+            rate = stream.average_rate or stream.guessed_rate
+            sides = sorted((stream.width, stream.height))
+            info = VideoInfo(shown, sides[0], sides[1], float(rate) if rate else None)
+            _check_whole(container, stream, stored, end, info)
+            return info
+
+    def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
+        with self._open() as (container, stream):
+            stream.thread_type = "AUTO"
+            reformatter = VideoReformatter()
+            index = -1
+            for index, frame in enumerate(container.decode(stream)):
+                if frame.is_corrupt:
+                    raise VideoError(f"frame {index} is damaged")
+                if index in wanted:
+                    pixels = reformatter.reformat(frame, format="rgb24").to_ndarray()
+                    upright = np.ascontiguousarray(np.rot90(pixels, frame.rotation // 90), np.uint8)
+                    yield index, check_size(index, upright, info)
+            # With several threads, FFmpeg passes over some frames that it cannot decode.
+            if index + 1 != info.frames:
+                raise VideoError(f"{index + 1} frames were decoded, of {info.frames} stored")
+
+    @contextlib.contextmanager
+    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        limits = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
+        try:
+            with av.open(
+                f"file:{self.path}", container_options=limits, metadata_errors="ignore"
+            ) as container:
+                stream = container.streams.best("video")
+                if not isinstance(stream, av.VideoStream):
+                    raise VideoError("it has no video stream")
+                if not stream.codec_context:
+                    raise VideoError("FFmpeg has no decoder for its codec")
+                yield container, stream
+        except av.FFmpegError as error:
+            raise VideoError(f"it is damaged or not a video ({error.strerror})") from error
+
+
+def _check_whole(
+    container: InputContainer, stream: av.VideoStream, stored: int, end: float, info: VideoInfo
+) -> None:
+    """Catch a file that was cut between two packets, in the formats whose headers can show it."""
+    formats = container.format.name.split(",")
+    declared = (container.duration or 0) / av.time_base
+    ends_early = end < declared - 2 / (info.fps or 1)
+    # An edit list also hides packets, but then the duration agrees with those that are left.
+    if ends_early and ("matroska" in formats or ("mov" in formats and stored < stream.frames)):
+        raise VideoError(f"it is cut short, at {end:.2f} of {declared:.2f} seconds")

@@ -1,0 +1,42 @@
+"""Resizes that the metrics are defined on. Antialiasing or uint8 arithmetic would move scores."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+Statistics = tuple[tuple[float, float, float], tuple[float, float, float]]
+
+IMAGENET: Statistics = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+CLIP: Statistics = ((0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711))
+
+
+def resize_short_side(images: Tensor, side: int, mode: Literal["bilinear", "bicubic"]) -> Tensor:
+    """Resize float B x C x H x W images, with no antialiasing and no clamping."""
+    height, width = images.shape[-2:]
+    short = min(height, width)
+    size = (int(side * height / short), int(side * width / short))
+    return functional.interpolate(images, size, mode=mode)
+
+
+def crop_centre(images: Tensor, side: int) -> Tensor:
+    top, left = (round((length - side) / 2) for length in images.shape[-2:])
+    return images[..., top : top + side, left : left + side]
+
+
+def normalise(images: Tensor, statistics: Statistics) -> Tensor:
+    """Standardise B x 3 x H x W values in 0..255."""
+    mean, deviation = torch.tensor(statistics).to(images.device, non_blocking=True)[..., None, None]
+    return (images / 255 - mean) / deviation
+
+
+def limit_long_side(images: Tensor, side: int) -> Tensor:
+    """Shrink float B x C x H x W images bilinearly if they are longer than `side`."""
+    height, width = images.shape[-2:]
+    ratio = side / max(height, width)
+    if ratio >= 1:
+        return images
+    return functional.interpolate(
+        images, (int(ratio * height), int(ratio * width)), mode="bilinear"
+    )
