@@ -7,13 +7,14 @@ from kinemetric.errors import SetupError
 
 if TYPE_CHECKING:
     from kinemetric import kernels
+    from kinemetric.engine.warm import unload
     from kinemetric.result import Result, load
     from kinemetric.scoring import score
 
-__all__ = ["Result", "SetupError", "kernels", "load", "score"]
+__all__ = ["Result", "SetupError", "kernels", "load", "score", "unload"]
 
 # Imported on first use, so that `kinemetric --help` does not wait for torch.
-_HOMES = {"Result": "result", "load": "result", "score": "scoring"}
+_HOMES = {"Result": "result", "load": "result", "score": "scoring", "unload": "engine.warm"}
 
 
 def __getattr__(name: str) -> Any:

@@ -29,7 +29,7 @@ class Result(Tables):
             rows = self.scores[files.ROW_KEY].itertuples(index=False, name=None)
             files.check_nothing_is_dropped(folder, rows)
         files.write_tables(self, folder)
-        write_atomically(folder / "report.html", report_html(self))
+        write_atomically(folder / files.REPORT, report_html(self))
 
     def to_latex(self) -> str:
         """The summary with a row per model, for the booktabs package."""

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Exit, echo
+from typer import Argument, echo
 
 from kinemetric.cli import options
 from kinemetric.errors import UnavailableError
@@ -22,9 +22,7 @@ def list_metrics() -> None:
         echo(f"{metric.name}{'  (in the quick set)' if metric.name in QUICK else ''}")
         echo(f"    {metric.about}.")
         echo(f"    {low:g} to {high:g}, {direction} is better. Weights: {weights}.")
-    echo(
-        "\nA name with ~ uses a stand-in for the paper's network. A suite's name selects its metrics."
-    )
+    echo("\nA name with ~ uses a stand-in for the paper's network.")
 
 
 def doctor() -> None:
@@ -69,16 +67,10 @@ def fetch(
     from kinemetric.suites.registry import select, weights_of
 
     needed = weights_of(select(names or None, networks))
-    missing = False
-    for weights in needed:
-        try:
-            echo(f"{weights.name} ({weights.licence}): {weights.file.fetch()}")
-        except UnavailableError as error:
-            echo(f"error: {error}", err=True)
-            missing = True
+    for weights in sorted(needed, key=lambda each: each.file.size):
+        echo(f"{weights.name} ({weights.licence}): {weights.file.fetch()}")
     if not needed:
         echo("These metrics need no weights.")
-    raise Exit(2 if missing else 0)
 
 
 def cache(

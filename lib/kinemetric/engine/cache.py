@@ -40,7 +40,7 @@ class Cache:
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
         except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
             log.warning("The cache entry %s is unreadable (%s) and is measured again", path, error)

@@ -16,12 +16,12 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
         raise SetupError(
             f"{name!r} is not a device. Use auto, cpu, cuda, cuda:N or mps."
         ) from error
-    present = {
-        "cpu": lambda: True,
-        "cuda": lambda: (device.index or 0) < torch.cuda.device_count(),
-        "mps": torch.backends.mps.is_available,
-    }
-    if device.type not in present or not present[device.type]():
+    present = (
+        device.type == "cpu"
+        or (device.type == "cuda" and (device.index or 0) < torch.cuda.device_count())
+        or (device.type == "mps" and torch.backends.mps.is_available())
+    )
+    if not present:
         raise SetupError(f"This machine's PyTorch has no device {name}. See `kinemetric doctor`.")
     return device
 

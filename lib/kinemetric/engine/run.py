@@ -15,9 +15,10 @@ from kinemetric.engine.collector import Collector
 from kinemetric.engine.job import Job, Work, describe_error, identify, prepare
 from kinemetric.engine.prefetch import prefetch
 from kinemetric.engine.progress import progress_bar
+from kinemetric.engine.warm import measure_of
 from kinemetric.inputs.task import Task
 from kinemetric.signals.pixels import PREVIEW
-from kinemetric.signals.signal import Constant, FrameSignal, Measure, Request, Signal
+from kinemetric.signals.signal import Constant, FrameSignal, Request, Signal
 from kinemetric.suites.metric import Metric, Options, Plan, Score
 from kinemetric.video.clip import Pixels
 from kinemetric.video.frame import Frame
@@ -51,7 +52,6 @@ class Engine:
     ) -> None:
         self.metrics, self.options, self.device, self.cache = metrics, options, device, cache
         self.batch = CPU_BATCH if device.type == "cpu" else GPU_BATCH
-        self._measures: dict[FrameSignal, Measure] = {}
         self._constants: dict[Signal, torch.Tensor] = {}
 
     def run(self, tasks: Sequence[Task], progress: bool) -> Iterator[Outcome]:
@@ -101,12 +101,7 @@ class Engine:
                     self.cache.write(arrays, constant.key)
                 self._constants[constant] = torch.from_numpy(arrays["values"]).double()
             for signal in signals:
-                self._network(signal)
-
-    def _network(self, signal: FrameSignal) -> Measure:
-        if signal not in self._measures:
-            self._measures[signal] = signal.load(self.device)
-        return self._measures[signal]
+                measure_of(signal, self.device)
 
     @contextlib.contextmanager
     def _inference(self) -> Iterator[None]:
@@ -135,7 +130,7 @@ class Engine:
         """Read one video's frames from `events`, and return its error, if any."""
         with self._inference():
             collectors = {
-                signal: Collector(signal, windows, self._network(signal), self.batch)
+                signal: Collector(signal, windows, measure_of(signal, self.device), self.batch)
                 for signal, windows in work.lacking.items()
             }
             while isinstance(event := next(events), tuple):

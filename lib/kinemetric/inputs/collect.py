@@ -15,7 +15,7 @@ from kinemetric.errors import SetupError
 from kinemetric.inputs.folders import absolute, find_videos, model_names, open_clip
 from kinemetric.inputs.manifest import Entry, read_manifest
 from kinemetric.inputs.task import Task
-from kinemetric.video.array import Array, FrameArray
+from kinemetric.video.array import Array, FrameArray, stack_frames
 
 log = logging.getLogger(__name__)
 
@@ -47,11 +47,20 @@ def _flatten(sources: Sources) -> Iterator[Source]:
         yield from sources if sources.ndim == 5 else [sources]
     elif isinstance(sources, str | os.PathLike):
         yield sources
+    elif isinstance(sources, list | tuple) and _are_frames(sources):
+        yield stack_frames(sources)
     elif hasattr(sources, "__iter__") and not isinstance(sources, bytes):
         for source in sources:
             yield from _flatten(source)
     else:
         raise SetupError(f"A video is a path, an array or a tensor, not {type(sources).__name__}")
+
+
+def _are_frames(items: Sequence[object]) -> bool:
+    """Generation pipelines return a video as a list of Pillow images or of arrays."""
+    return bool(items) and all(
+        getattr(item, "ndim", 3) == 3 and hasattr(item, "size") for item in items
+    )
 
 
 def _found(sources: Sources, model: str = "") -> list[Task]:

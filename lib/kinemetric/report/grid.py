@@ -37,8 +37,8 @@ class Heading:
 class Cell:
     heading: Heading
     value: float
-    low: float = math.nan
-    high: float = math.nan
+    ci_low: float = math.nan
+    ci_high: float = math.nan
     n: int = 0
     n_missing: int = 0
     best: bool = False
@@ -49,9 +49,9 @@ class Cell:
 
     @property
     def interval(self) -> str:
-        if math.isnan(self.low):
+        if math.isnan(self.ci_low):
             return ""
-        return f"[{self.heading.format(self.low)}, {self.heading.format(self.high)}]"
+        return f"[{self.heading.format(self.ci_low)}, {self.heading.format(self.ci_high)}]"
 
     @property
     def count(self) -> str:
@@ -71,12 +71,15 @@ class Grid:
             best = heading.format(values.max() if heading.higher_is_better else values.min())
             contested = len({heading.format(value) for value in values.dropna()}) > 1
             for row in rows.to_dict("records"):
-                known = [key for key in ("ci_low", "ci_high", "n", "n_missing") if key in row]
+                # Quoted figures come without intervals or counts.
+                known = {
+                    key: row[key] for key in ("ci_low", "ci_high", "n", "n_missing") if key in row
+                }
                 self._cells[row["model"], heading.name] = Cell(
                     heading,
                     row["value"],
-                    *(row[key] for key in known),
                     best=contested and heading.format(row["value"]) == best,
+                    **known,
                 )
 
     def cell(self, model: str, heading: Heading) -> Cell:

@@ -89,7 +89,7 @@ def _section(tables: Tables, grid: Grid, heading: Heading) -> Section:
     points = tables.curves[tables.curves["metric"] == heading.name]
     return Section(
         heading,
-        Axis.spanning(value for cell in cells for value in (cell.low, cell.value, cell.high)),
+        Axis.spanning(value for cell in cells for value in (cell.ci_low, cell.value, cell.ci_high)),
         {str(model): rows["value"].tolist() for model, rows in points.groupby("model", sort=False)},
         Axis.spanning(points["value"]),
     )

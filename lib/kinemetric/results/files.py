@@ -13,6 +13,7 @@ from kinemetric.storage import write_atomically
 
 # A spreadsheet runs a cell that starts so. Apostrophes are counted, so that reading undoes it.
 FORMULA = r"(?='*[=+\-@\t\r])"
+RUN, REPORT = "run.json", "report.html"
 ROW_KEY = ["model", "video", "metric", "signature"]
 
 
@@ -27,12 +28,12 @@ def csv_text(table: pd.DataFrame) -> str:
 def write_tables(tables: Tables, folder: Path) -> None:
     for name in COLUMNS:
         write_atomically(folder / f"{name}.csv", csv_text(getattr(tables, name)))
-    write_atomically(folder / "run.json", json.dumps(tables.run, indent=2) + "\n")
+    write_atomically(folder / RUN, json.dumps(tables.run, indent=2) + "\n")
 
 
 def read_tables(folder: Path) -> Tables:
     try:
-        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        run = json.loads((folder / RUN).read_text(encoding="utf-8"))
         version = run["format_version"]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise SetupError(f"{folder} has no readable run.json: {error}") from error
@@ -54,8 +55,9 @@ def check_nothing_is_dropped(folder: Path, rows: Iterable[tuple[str, ...]]) -> N
     """Refuse to replace scores unless `rows`, in the order of `ROW_KEY`, cover them all."""
     advice = "Choose another folder, or pass --overwrite (overwrite=True in Python)."
     if not (folder / "scores.csv").exists():
-        if foreign := [name for name in COLUMNS if (folder / f"{name}.csv").exists()]:
-            raise SetupError(f"{folder} already holds a {foreign[0]}.csv. {advice}")
+        ours = [*(f"{name}.csv" for name in COLUMNS), RUN, REPORT]
+        if foreign := [name for name in ours if (folder / name).exists()]:
+            raise SetupError(f"{folder} already holds a {foreign[0]}. {advice}")
         return
     try:
         stored = _read_table(folder, "scores")
@@ -77,7 +79,7 @@ def _read_table(folder: Path, name: str) -> pd.DataFrame:
         table = pd.read_csv(
             path,
             usecols=list(columns),
-            dtype=columns,  # type: ignore[arg-type]
+            dtype=columns,
             keep_default_na=False,
             na_values={column: [""] for column, kind in columns.items() if kind is float},
             float_precision="round_trip",

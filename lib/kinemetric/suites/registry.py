@@ -11,7 +11,7 @@ from kinemetric.suites.metric import Metric
 
 log = logging.getLogger(__name__)
 
-METRICS = {metric.name: metric for suite in (vbench, vde) for metric in suite.METRICS}
+METRICS = {metric.name: metric for metric in (*vbench.METRICS, *vde.METRICS)}
 QUICK = (
     "vbench.subject_consistency",
     "vbench.background_consistency",

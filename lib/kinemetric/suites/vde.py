@@ -118,7 +118,7 @@ def drift_metric(name: str, dimension: Dimension) -> Metric:
     )
 
 
-def _mean_metric(name: str, dimension: Dimension) -> Metric:
+def mean_metric(name: str, dimension: Dimension) -> Metric:
     return replace(
         drift_metric(name, dimension),
         name=f"vde.{name}_mean{dimension.stand_in}",
@@ -148,5 +148,5 @@ def _anchored_metric(name: str, dimension: Dimension) -> Metric:
 METRICS = [
     *(drift_metric(*each) for each in DIMENSIONS),
     *(_anchored_metric(*each) for each in FEATURE_DIMENSIONS),
-    *(_mean_metric(*each) for each in DIMENSIONS),
+    *(mean_metric(*each) for each in DIMENSIONS),
 ]

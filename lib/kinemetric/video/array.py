@@ -1,6 +1,6 @@
 """A video that is already in memory."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 import xxhash
 from numpy.typing import NDArray
 
-from kinemetric.errors import VideoError
+from kinemetric.errors import SetupError, VideoError
 from kinemetric.video.clip import Pixels, VideoInfo
 
 Array = NDArray[Any] | torch.Tensor
@@ -40,6 +40,14 @@ class FrameArray:
         if len(shape) != 4 or 3 not in (shape[1], shape[3]):
             raise VideoError(f"its shape is {shape}, not (T, H, W, 3) or (T, 3, H, W)")
         return self._array if shape[3] == 3 else self._array.swapaxes(1, 2).swapaxes(2, 3)
+
+
+def stack_frames(frames: Sequence[Any]) -> Array:
+    """Single frames (arrays, tensors or Pillow images) as one video."""
+    try:
+        return torch.stack(list(frames)) if torch.is_tensor(frames[0]) else np.stack(frames)
+    except (ValueError, RuntimeError, TypeError) as error:
+        raise SetupError(f"A list of frames does not make one video: {error}") from error
 
 
 def _to_pixels(frame: Array) -> Pixels:

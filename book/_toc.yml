@@ -1,0 +1,15 @@
+format: jb-book
+root: index
+parts:
+  - caption: Manual
+    chapters:
+      - file: install
+      - file: scoring
+      - file: metrics
+      - file: formats
+      - file: notebooks
+      - file: speed
+      - file: developing
+  - caption: Benchmarks
+    chapters:
+      - file: generated/vde

@@ -1,0 +1,145 @@
+"""A notebook's parameters, and the scoring that they ask for."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from IPython.display import display
+
+from kinemetric.book.footage import Footage
+from kinemetric.book.layout import DEFAULT_PROFILE, PROBLEM, repository, results_folder
+from kinemetric.book.parameters import check_names, check_parameter_cell
+from kinemetric.engine.device import pick_device
+from kinemetric.errors import SetupError, UnavailableError
+from kinemetric.inputs.collect import collect
+from kinemetric.result import Result, load
+from kinemetric.results.tables import COLUMNS
+from kinemetric.scoring import score
+from kinemetric.suites.metric import Options
+from kinemetric.suites.registry import select, weights_of
+
+
+@dataclass(frozen=True)
+class Measured:
+    result: Result
+    note: str = ""
+
+    @property
+    def label(self) -> str:
+        run = self.result.run
+        return f"{run['date'][:10]}, {run['hardware']}{f'; {self.note}' if self.note else ''}"
+
+    def only(self, models: Iterable[str]) -> "Measured":
+        tables = {name: getattr(self.result, name) for name in COLUMNS}
+        kept = {name: rows[rows["model"].isin(list(models))] for name, rows in tables.items()}
+        return Measured(replace(self.result, **kept), self.note)
+
+
+class Chapter:
+    def __init__(
+        self,
+        name: str,
+        *,
+        videos: str | list[str] | Mapping[str, Any] | None,
+        models: str | list[str] | None,
+        metrics: str | list[str],
+        networks: str,
+        device: str,
+        seed: int,
+        out: str,
+        figures: str | None,
+        measure: str,
+        **options: Any,
+    ) -> None:
+        """`options` are the suite's own settings. Relative paths start at the repository."""
+        shared = ("videos", "models", "metrics", "networks", "device", "seed", "out", "figures")
+        check_parameter_cell([*shared, "measure", *options])
+        check_names(options, [field.name for field in fields(Options)], "setting")
+        check_names([measure], ["all", "videos", "nothing"], "value of measure")
+        Options(**options)
+        self.name, self.measure, self.root = name, measure, repository()
+        self.out = self._path(out)
+        self.figures = self._path(figures) if figures else self.out
+        self._models = [models] if isinstance(models, str) else list(models or [])
+        self._videos = self._by_model(videos)
+        chosen = select(metrics, networks)
+        self._settings = {
+            "metrics": [metric.name for metric in chosen],
+            "networks": networks,
+            "device": pick_device(device),
+            "seed": seed,
+            **options,
+        }
+        size = sum(each.file.size for each in weights_of(chosen) if not each.file.find())
+        if size and measure != "nothing":
+            display({"text/plain": f"Weights to download: {size / 1e6:,.1f} MB"}, raw=True)
+
+    def examples(self, table: str, footage: Mapping[str, Any], **options: Any) -> Measured:
+        """Score the book's own clips. If an input is out of reach, give the stored result."""
+        if self.measure != "all":
+            return self._stored(table)
+        try:
+            videos = {model: each() if callable(each) else each for model, each in footage.items()}
+            return self._score(table, videos, **options)
+        except UnavailableError as error:
+            stored, problem = self._stored(table), f"not regenerated: needs {error.needs}"
+            self._report(table, problem, str(error))
+            return Measured(stored.result, f"{stored.note}, {problem}")
+
+    def models(self, table: str, footage: Footage, **options: Any) -> list[Measured]:
+        """The book's models and then the user's, as far as `models` names them."""
+        check_names(self._models, [*footage, *self._videos], "model")
+        # A model of the user's keeps its name, and takes the place of ours.
+        ours = {m: each for m, each in self._named(footage).items() if m not in self._videos}
+        parts = [self.examples(table, ours, **options).only(ours)] if ours else []
+        if theirs := self._named(self._videos):
+            parts.append(self._score("yours", theirs))
+        elif self.measure == "nothing" and (self.out / "yours" / "run.json").exists():
+            parts.append(self._stored("yours"))
+        return parts
+
+    def of_profile(self, profile: str, table: str) -> Measured:
+        folder = self.root / results_folder(profile, self.name) / table
+        return Measured(load(folder), f"stored result of the {profile} profile")
+
+    def _score(self, table: str, videos: Mapping[str, Any], **options: Any) -> Measured:
+        settings: dict[str, Any] = self._settings | options
+        result = score(videos, out=self.out / table, overwrite=True, **settings)
+        if result.failed:
+            reasons = result.scores.loc[result.scores["status"] == "failed", "reason"].unique()
+            self._report(table, f"{len(reasons)} failures", reasons[0])
+        return Measured(result)
+
+    def _report(self, table: str, problem: str, detail: str) -> None:
+        notice = f"{self.name}/{table}: {problem}"
+        display({"text/plain": notice}, raw=True, metadata={PROBLEM: f"{notice}\n    {detail}"})
+
+    def _stored(self, table: str) -> Measured:
+        if (self.out / table / "run.json").exists():
+            return Measured(load(self.out / table), "stored result")
+        return self.of_profile(DEFAULT_PROFILE, table)
+
+    def _named(self, models: Mapping[str, Any]) -> dict[str, Any]:
+        return {m: each for m, each in models.items() if not self._models or m in self._models}
+
+    def _by_model(self, videos: str | Iterable[str] | Mapping[str, Any] | None) -> dict[str, Any]:
+        if not videos:
+            return {}
+        if self.measure == "nothing":
+            raise SetupError('videos are given, but measure is "nothing"')
+        if isinstance(videos, Mapping):
+            named = {str(model): self._paths(paths) for model, paths in videos.items()}
+            collect(named)
+            return named
+        by_model: dict[str, list[Path]] = {}
+        for task in collect(self._paths(videos)):
+            assert task.path
+            by_model.setdefault(task.model, []).append(task.path)
+        return by_model
+
+    def _paths(self, paths: str | Iterable[str]) -> list[Path]:
+        return [self._path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
+
+    def _path(self, path: str) -> Path:
+        return self.root / Path(path).expanduser()

@@ -1,0 +1,95 @@
+"""A chapter's plots. Those that show no footage are also written as SVG."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import seaborn
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+
+from kinemetric.book.chapter import Chapter, Measured
+from kinemetric.book.tables import forms
+from kinemetric.report.page import COLOURS
+from kinemetric.video.clip import Pixels
+
+# Names are text, not maths, and an unchanged plot gives an unchanged file.
+STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "kinemetric", "svg.fonttype": "none"}
+
+
+def last_frames(clips: Mapping[str, Pixels]) -> None:
+    _, panels = pyplot.subplots(
+        1, len(clips), figsize=(1.7 * len(clips), 1.8), layout="constrained"
+    )
+    for panel, (name, frames) in zip(panels, clips.items(), strict=True):
+        panel.imshow(frames[-1])
+        panel.set_title(name, fontsize=10)
+        panel.set_axis_off()
+    pyplot.show()
+
+
+@mpl.rc_context(STYLE)
+def response(
+    chapter: Chapter, name: str, measured: Measured, names: Sequence[str], baseline: str
+) -> None:
+    """Each value as a multiple of the baseline model's."""
+    summary = measured.result.summary
+    values = summary.pivot(index="model", columns="metric", values="value")
+    values = values.loc[summary["model"].unique(), list(forms(measured, names))]
+    ratios = (values / values.loc[baseline]).drop(baseline).loc[:, values.loc[baseline] > 0]
+    if ratios.empty:
+        return
+    figure, panel = pyplot.subplots(figsize=(9, 3.6), layout="constrained")
+    seaborn.heatmap(
+        np.log2(ratios.clip(lower=1 / 8)),
+        annot=ratios.map("×{:.1f}".format),
+        fmt="",
+        cmap="vlag",
+        vmin=-3,
+        vmax=3,
+        cbar=False,
+        linewidths=1,
+        xticklabels=[
+            metric.partition(".")[2].replace("~", "\n~").replace("_an", "\nan") for metric in ratios
+        ],
+        ax=panel,
+    )
+    panel.set(
+        xlabel="", ylabel="", title=f"Drift as a multiple of the {baseline} clip's (measured)"
+    )
+    panel.tick_params(rotation=0, length=0, labelsize=8)
+    _finish(chapter, name, figure)
+
+
+@mpl.rc_context(STYLE)
+def chunk_scores(
+    chapter: Chapter, name: str, parts: Sequence[Measured], names: Sequence[str]
+) -> None:
+    """A panel per metric and a line per model: its chunks' scores, averaged over its videos."""
+    metrics = list(dict.fromkeys(metric for part in parts for metric in forms(part, names)))
+    if not metrics:
+        return
+    rows = -(-len(metrics) // 3)
+    figure = pyplot.figure(figsize=(9.5, 2.3 * rows + 0.8), layout="constrained")
+    models = list(dict.fromkeys(m for part in parts for m in part.result.summary["model"]))
+    lines = {}
+    for number, metric in enumerate(metrics, 1):
+        panel = figure.add_subplot(rows, 3, number, xlabel="chunk")
+        panel.set_title(metric, fontsize=10)
+        panel.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        for part in parts:
+            chunks = part.result.chunks
+            for model, each in chunks[chunks["metric"] == metric].groupby("model", sort=False):
+                lap, colour = divmod(models.index(model), len(COLOURS))
+                means = each.groupby("chunk")["value"].mean()
+                (lines[str(model)],) = panel.plot(means, ":" if lap else "-", color=COLOURS[colour])
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
+    seaborn.despine(figure)
+    _finish(chapter, name, figure)
+
+
+def _finish(chapter: Chapter, name: str, figure: Figure) -> None:
+    chapter.figures.mkdir(parents=True, exist_ok=True)
+    figure.savefig(chapter.figures / f"{chapter.name}_{name}.svg", metadata={"Date": None})
+    pyplot.show()

@@ -1,0 +1,115 @@
+"""A chapter's tables, each marked as quoted or measured, and written as CSV and LaTeX."""
+
+import html
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from IPython.display import HTML
+
+from kinemetric.book.chapter import Chapter, Measured
+from kinemetric.report.grid import Grid, Heading
+from kinemetric.report.latex import latex_table
+from kinemetric.report.page import table_html
+from kinemetric.results.files import csv_text
+from kinemetric.storage import write_atomically
+from kinemetric.suites.registry import METRICS, STAND_INS
+
+
+def forms(measured: Measured, names: Sequence[str]) -> dict[str, Any]:
+    """The run's entries for these official names, in whichever form it measured them."""
+    described = measured.result.run["metrics"]
+    return {m: described[m] for name in names for m in described if m.partition("~")[0] == name}
+
+
+def value(measured: Measured, model: str, name: str) -> str:
+    """One cell as text, for prose. It names the stand-in, if one was used."""
+    summary = measured.result.summary.set_index(["model", "metric"])["value"]
+    for metric, facts in forms(measured, [name]).items():
+        text = Heading(metric, **facts).format(summary.get((model, metric), math.nan))
+        return f"{text} ({metric.removeprefix(name)})" if metric != name else text
+    return "not measured"
+
+
+def published(chapter: Chapter, name: str) -> pd.DataFrame:
+    return pd.read_csv(chapter.root / "data" / "published" / f"{name}.csv")
+
+
+def quoted(figures: pd.DataFrame, names: Sequence[str]) -> HTML:
+    records = {name: METRICS.get(name) or STAND_INS[name] for name in names}
+    facts = {
+        name: {"higher_is_better": m.higher_is_better, "factor": m.factor, "decimals": m.decimals}
+        for name, m in records.items()
+    }
+    sources = "; ".join(figures["source"].unique())
+    return HTML(_caption("Quoted", sources) + table_html(Grid(figures, facts), by_model=True))
+
+
+def measured(chapter: Chapter, name: str, parts: Sequence[Measured], names: Sequence[str]) -> HTML:
+    """A row per model. Parts that were measured in unlike ways get tables of their own."""
+    alike: dict[object, list[Measured]] = {}
+    for part in parts:
+        if described := forms(part, names):
+            alike.setdefault(tuple(f["signature"] for f in described.values()), []).append(part)
+    pages, summaries, latex = [], [], []
+    for group in alike.values():
+        described = forms(group[0], names)
+        summary = pd.concat([part.result.summary for part in group], ignore_index=True)
+        summary = summary[summary["metric"].isin(list(described))]
+        grid = Grid(summary, described)
+        label = " and ".join(dict.fromkeys(part.label for part in group))
+        pages.append(_caption("Measured", label) + table_html(grid, by_model=True))
+        summaries.append(summary)
+        latex.append(f"% Measured: {label}\n{latex_table(grid)}")
+    if not pages:
+        return HTML("<p>None of this table's metrics was asked for.</p>")
+    write_atomically(chapter.out / f"{name}.csv", csv_text(pd.concat(summaries)))
+    write_atomically(chapter.out / f"{name}.tex", "\n".join(latex))
+    return HTML("".join(pages))
+
+
+def problems(parts: Sequence[Measured]) -> HTML:
+    """Videos that are left out of a mean, and why."""
+    scores = pd.concat([part.result.scores for part in parts])
+    rows = scores[scores["status"] != "ok"].groupby(["model", "video", "status", "reason"])
+    table = rows["metric"].agg(", ".join).reset_index()
+    return HTML(_frame(table) if len(table) else "<p>Every video has a value for every metric.</p>")
+
+
+def beside_paper(
+    parts: Sequence[Measured], figures: pd.DataFrame, same_as: Mapping[str, str]
+) -> HTML:
+    """Ours and the paper's, for models in both. Stand-ins have other names, and so drop out."""
+    ours = pd.concat([part.result.summary for part in parts])
+    ours["row"] = ours["model"].replace(dict(same_as))
+    theirs = figures.rename(columns={"model": "row", "value": "quoted"})
+    both = ours.rename(columns={"value": "measured"}).merge(theirs, on=["row", "metric"])
+    both["difference"] = both["measured"] - both["quoted"]
+    columns = ["model", "metric", "quoted", "measured", "difference"]
+    return HTML(_caption("Quoted and measured", "unscaled values") + _frame(both[columns]))
+
+
+def stand_in_agreement(portable: Measured, official: Measured, names: Sequence[str]) -> HTML:
+    """How alike the two forms of each metric rank the same videos."""
+    ours, theirs = (
+        each.result.scores.pivot(index=["model", "video"], columns="metric", values="value")
+        for each in (portable, official)
+    )
+    rows = []
+    for metric in forms(portable, names):
+        name = metric.partition("~")[0]
+        if name != metric and name in theirs:
+            pair = pd.concat([ours[metric], theirs[name]], axis=1).dropna()
+            rows.append((metric, len(pair), pair[metric].corr(pair[name], method="spearman")))
+    table = pd.DataFrame(rows, columns=["stand-in", "videos", "Spearman with the official form"])
+    return HTML(_caption("Measured", f"{portable.label}, and {official.label}") + _frame(table, 2))
+
+
+def _caption(kind: str, detail: str) -> str:
+    return f"<p><b>{kind}.</b> <small>{html.escape(detail)}</small></p>"
+
+
+def _frame(table: pd.DataFrame, decimals: int = 4) -> str:
+    body = table.to_html(index=False, border=0, float_format=f"{{:.{decimals}f}}".format)
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x: auto">{body}</div>'

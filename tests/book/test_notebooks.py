@@ -1,0 +1,116 @@
+import json
+import shutil
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import papermill
+import pytest
+from nbclient import NotebookClient
+
+from kinemetric.book import build
+from kinemetric.engine.cache import Cache
+from kinemetric.errors import SetupError
+from support.browser import offline_page
+
+ROOT = Path(__file__).parents[2]
+MOTION = "vde.motion~dis"
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """A copy of what the book is built from, as the working folder."""
+    unbuilt = shutil.ignore_patterns("_build", "generated", "yours")
+    for name in ("book", "data", "notebooks", "profiles"):
+        shutil.copytree(ROOT / name, tmp_path / name, ignore=unbuilt)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def html_outputs(path):
+    cells = nbformat.read(path, 4).cells
+    return "".join(
+        o.get("data", {}).get("text/html", "") for c in cells for o in c.get("outputs", [])
+    )
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_are_stored_without_outputs(path):
+    assert not [cell for cell in json.loads(path.read_text())["cells"] if cell.get("outputs")]
+
+
+def test_editing_parameters_changes_the_table_and_repeats_no_network_pass(clone, runs):
+    """Cell by cell in one kernel, as in JupyterLab."""
+    notebook = nbformat.read("notebooks/vde.ipynb", 4)
+    tiny = "import pytest; from support import tiny; tiny.install(pytest.MonkeyPatch())"
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(tiny))
+    (parameters,) = [c for c in notebook.cells if "parameters" in c.metadata.get("tags", [])]
+    defaults = f"{parameters.source}\nmeasure = 'videos'\nmetrics = ['vde.subject']\n"
+    client = NotebookClient(notebook, resources={"metadata": {"path": "notebooks"}})
+
+    def table(edits):
+        parameters.source = defaults + edits
+        for index, cell in enumerate(notebook.cells):
+            client.execute_cell(cell, index)
+        return pd.read_csv("results/vde/table_drift.csv").set_index("model")
+
+    with client.setup_kernel():
+        first = table("videos = ['a']")
+        measured = {path: path.stat().st_ino for *_, path in Cache().entries()}
+        with pytest.raises(Exception, match="Did you mean 'chunks'"):
+            table("chunk = 5")
+        second = table("videos = ['a', 'b']\nchunks = 5")
+    assert "b" not in first.index
+    assert "chunks:5" in second["signature"]["b"]
+    assert first["value"]["a"] != second["value"]["a"]
+    # An entry that was measured again would have been replaced by a new file.
+    assert {path: path.stat().st_ino for path in measured} == measured
+    assert len(Cache().entries()) == 2 * len(measured)
+
+
+def test_a_misspelt_parameter_stops_papermill(clone):
+    with pytest.raises(papermill.PapermillExecutionError, match="no parameter 'chunk'"):
+        papermill.execute_notebook("notebooks/vde.ipynb", None, {"chunk": 5}, progress_bar=False)
+
+
+def test_misspelt_names_stop_reproduce_before_any_notebook_runs(clone):
+    (clone / "mine.yaml").write_text("vde: {chunk: 5}")
+    for profile, chapter, hint in [
+        ("mine.yaml", "vde", "chunks"),
+        ("lapto", "vde", "laptop"),
+        ("laptop", "vd", "vde"),
+    ]:
+        with pytest.raises(SetupError, match=f"Did you mean '{hint}'"):
+            build.run_chapters(profile, [chapter], [])
+    assert not (clone / "book/generated").exists()
+
+
+def test_an_unreachable_input_leaves_one_stored_table_and_the_rest_is_measured(
+    clone, runs, monkeypatch
+):
+    monkeypatch.setenv("KINEMETRIC_MIRROR", str(clone / "empty"))
+    (clone / "mine.yaml").write_text(f"metrics: [{MOTION}]\nvde: {{chunks: 5}}")
+    stored = {path: path.read_bytes() for path in clone.glob("data/results/**/*.*")}
+    (problem,) = build.run_chapters("mine.yaml", ["vde"], ["a"])
+    assert problem.startswith("vde/generators: not regenerated: needs static/videos/wan/0014.mp4")
+    assert "not regenerated: needs" in html_outputs("book/generated/vde.ipynb")
+    for name, model in {"table_drift": "a", "faults_drift": "blur"}.items():
+        rows = pd.read_csv(f"data/results/mine/vde/{name}.csv").set_index("model")
+        assert "chunks:5" in rows["signature"][model]
+    assert {path: path.read_bytes() for path in stored} == stored
+
+
+@pytest.mark.slow
+def test_the_book_builds_from_stored_results_and_reads_offline(clone):
+    assert build.run_chapters("laptop", [], []) == []
+    assert not Cache().entries()
+    site = build.build_site().parent
+    with offline_page() as (page, problems):
+        for path in site.glob("*.html"):
+            page.goto(path.as_uri())
+        page.goto((site / "generated/vde.html").as_uri())
+        page.wait_for_selector("mjx-container")
+        text = page.locator("article").inner_text()
+        assert all(part in text for part in ("Quoted.", "Measured.", "0.0844", "CausVid"))
+        assert str(clone) not in page.content()
+    assert not problems

@@ -1,0 +1,141 @@
+"""Whatever goes wrong, the rest is scored and nothing finished is lost."""
+
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import kinemetric
+from kinemetric.engine.cache import Cache
+from kinemetric.engine.device import pick_device
+from kinemetric.networks.dino import Dino
+from support.videos import panning, write_video
+
+FLICKER, SUBJECT = "vbench.temporal_flickering", "vbench.subject_consistency"
+
+
+def test_a_killed_run_resumes_to_the_same_file(tmp_path, monkeypatch, tiny):
+    for seed in range(8):
+        write_video(tmp_path / f"model/{seed}.mp4", panning(41, seed))
+    arguments = [
+        sys.executable,
+        "-m",
+        "support.tiny",
+        "score",
+        tmp_path / "model",
+        "-m",
+        "vbench,vde",
+    ]
+    kinemetric.score(tmp_path / "model", "vbench,vde", out=tmp_path / "unbroken")
+    whole = len(Cache().entries())
+
+    monkeypatch.setenv("KINEMETRIC_CACHE", str(tmp_path / "other cache"))
+    with subprocess.Popen([*arguments, "--out", tmp_path / "out"]) as process:
+        while len(Cache().entries()) < whole / 2 and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    assert whole / 2 <= len(Cache().entries()) < whole
+    subprocess.run([*arguments, "--out", tmp_path / "out"], check=True, capture_output=True)
+    for name in ("scores.csv", "summary.csv", "chunks.csv"):
+        assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "unbroken" / name).read_bytes()
+
+
+def test_bad_videos_get_rows_with_reasons_and_the_others_are_scored(runs, tiny):
+    folder = runs[0]
+    (folder / "corrupt.mp4").write_bytes(np.random.default_rng(0).bytes(5000))
+    (folder / "empty.mp4").touch()
+    (folder / "gone.mp4").symlink_to(folder / "nowhere")
+    write_video(folder / "one.mp4", panning(1))
+    write_video(folder / "short.mp4", panning(12))
+    result = kinemetric.score(folder, [SUBJECT, "vde.subject", "vbench.aesthetic_quality"])
+    assert result.scores.groupby("video")["status"].agg(" ".join).to_dict() == {
+        "0.mp4": "ok ok ok",
+        "1.mp4": "ok ok ok",
+        "corrupt.mp4": "failed failed failed",
+        "empty.mp4": "failed failed failed",
+        "gone.mp4": "failed failed failed",
+        "one.mp4": "undefined undefined ok",
+        "short.mp4": "ok undefined ok",
+    }
+    reasons = result.scores.set_index(["video", "metric"])["reason"]
+    assert "corrupt.mp4: it is damaged or not a video" in reasons["corrupt.mp4", SUBJECT]
+    assert "needs 2 frames and has 1" in reasons["one.mp4", SUBJECT]
+    assert "needs 20 frames and has 12" in reasons["short.mp4", "vde.subject"]
+    assert result.summary[["n", "n_missing"]].to_numpy().tolist() == [[3, 4], [2, 5], [4, 3]]
+
+
+@pytest.mark.parametrize("fault", ["raises", "gives NaN"])
+def test_a_failing_network_spares_other_metrics_and_is_not_cached(runs, tiny, fault):
+    def broken(self, images):
+        if fault == "raises":
+            raise torch.OutOfMemoryError("out of memory")
+        return torch.full((len(images), 4), torch.nan)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Dino, "__call__", broken)
+        scores = kinemetric.score(runs[0], [SUBJECT, FLICKER]).scores
+    assert scores["status"].tolist() == ["failed", "ok"] * 2
+    assert "dino_b16" in scores["reason"][0]
+    assert not kinemetric.score(runs[0], [SUBJECT, FLICKER]).failed
+
+
+def test_an_interrupt_stops_the_decoder(runs, tiny, monkeypatch):
+    def interrupt(self, images):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Dino, "__call__", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        kinemetric.score(runs, SUBJECT)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("decode")]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:200] + bytes(9) + data[209:],
+    ],
+)
+def test_damaged_cache_entries_are_measured_again(runs, tiny, damage):
+    wanted = kinemetric.score(runs[0], "vbench").scores
+    for _, _, path in Cache().entries():
+        path.write_bytes(damage(path.read_bytes()))
+    pd.testing.assert_frame_equal(kinemetric.score(runs[0], "vbench").scores, wanted)
+
+
+def test_a_cache_that_cannot_be_written_is_reported_and_the_run_goes_on(runs, tmp_path, caplog):
+    (tmp_path / "cache").write_text("a file in the folder's place")
+    assert not kinemetric.score(runs, FLICKER).failed
+    assert "Nothing more is cached" in caplog.text
+    assert "unreadable" not in caplog.text
+
+
+def test_the_cache_keeps_to_its_limit_and_drops_what_was_used_longest_ago(monkeypatch):
+    monkeypatch.setenv("KINEMETRIC_CACHE_GB", str(35_000 / 1e9))
+    cache = Cache()
+    for name in "abcd":
+        cache.write({"values": np.zeros(10_000, np.uint8)}, (name,))
+        time.sleep(0.02)  # File times are coarse.
+        cache.read(("a",))
+    assert [name for name in "abcd" if cache.read((name,))] == ["a", "c", "d"]
+
+
+def test_the_callers_autocast_does_not_change_scores(runs, tiny):
+    wanted = kinemetric.score(runs[0], "vbench", networks="portable", cache=False).scores
+    with torch.autocast("cpu", torch.bfloat16):
+        found = kinemetric.score(runs[0], "vbench", networks="portable", cache=False).scores
+    pd.testing.assert_frame_equal(found, wanted, check_exact=True)
+    assert torch.is_grad_enabled()
+    assert not Cache().entries()
+
+
+@pytest.mark.skipif(pick_device().type == "cpu", reason="needs a GPU")
+def test_a_gpu_agrees_with_the_cpu(runs, tiny):
+    cpu, gpu = (kinemetric.score(runs, "vbench", device=d, cache=False) for d in ("cpu", "auto"))
+    assert gpu.scores["value"].tolist() == pytest.approx(cpu.scores["value"].tolist(), abs=1e-4)

@@ -1,0 +1,60 @@
+import functools
+import hashlib
+import http.server
+import threading
+
+import pytest
+
+from kinemetric.errors import UnavailableError
+from kinemetric.remote import RemoteFile
+
+CONTENT = b"weights"
+FILE = RemoteFile(
+    "github", "owner/repo", "abc", "dir/a.pth", hashlib.sha256(CONTENT).hexdigest(), 7
+)
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The file that a loopback server gives in place of GitHub."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.delenv("KINEMETRIC_MIRROR", raising=False)
+        monkeypatch.setattr(RemoteFile, "url", f"http://127.0.0.1:{server.server_port}/served")
+        yield tmp_path / "served"
+        server.shutdown()
+
+
+def test_a_file_is_downloaded_once(served):
+    served.write_bytes(CONTENT)
+    assert FILE.fetch().read_bytes() == CONTENT
+    served.unlink()
+    assert FILE.fetch().read_bytes() == CONTENT
+
+
+def test_a_wrong_download_is_not_kept(served):
+    served.write_bytes(b"weig")
+    with pytest.raises(UnavailableError):
+        FILE.fetch()
+    assert FILE.find() is None
+
+
+def test_the_error_names_the_file_its_source_and_its_place(served):
+    with pytest.raises(UnavailableError) as error:
+        FILE.fetch()
+    assert all(part in str(error.value) for part in (FILE.path, FILE.url, str(FILE.destination)))
+
+
+def test_the_mirror_replaces_the_network_and_is_verified(served, tmp_path, monkeypatch):
+    served.write_bytes(CONTENT)
+    monkeypatch.setenv("KINEMETRIC_MIRROR", str(tmp_path / "mirror"))
+    with pytest.raises(UnavailableError, match="KINEMETRIC_MIRROR"):
+        FILE.fetch()
+    copy = tmp_path / "mirror/repo/dir/a.pth"
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(CONTENT)
+    assert FILE.fetch() == copy
+    copy.write_bytes(b"other weights")
+    with pytest.raises(UnavailableError, match="SHA-256"):
+        FILE.fetch()

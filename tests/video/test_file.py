@@ -1,0 +1,99 @@
+import hashlib
+import http.server
+import threading
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from kinemetric.book.footage import read_frames
+from kinemetric.errors import VideoError
+from kinemetric.video.clip import VideoInfo
+from kinemetric.video.file import VideoFile
+from support import reference
+from support.videos import carphone, panning, write_video
+
+
+@pytest.mark.parametrize("name", reference.NAMES)
+def test_pixels_equal_decords(name):
+    facts, path = reference.CLIPS["clips"][name], reference.clip(name)
+    assert VideoFile(path).probe().fps == pytest.approx(facts["fps"], abs=1e-3)
+    assert hashlib.sha256(read_frames(path)).hexdigest() == facts["rgb_sha256"]
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"),
+    [
+        ("a.mkv", "libx264", "yuv420p"),
+        ("a.mov", "libx264", "yuv444p10le"),
+        ("a.webm", "libvpx-vp9", "yuv420p"),
+        ("a.avi", "mjpeg", "yuvj420p"),
+        ("a.ts", "libx264", "yuv420p"),
+        ("a.gif", "gif", "rgb8"),
+    ],
+)
+def test_other_formats_give_the_same_pictures(tmp_path, name, codec, pixels):
+    frames = carphone()[:12]
+    found = read_frames(write_video(tmp_path / name, frames, 10, codec, pixels))
+    assert found.shape == frames.shape
+    assert np.abs(found.astype(int) - frames).mean() < (20 if codec == "gif" else 5)
+
+
+@pytest.mark.parametrize("degrees", [90, 180, -90])
+def test_rotation_is_applied_as_opencv_does(tmp_path, degrees):
+    path = write_video(tmp_path / "phone.mp4", carphone()[:3], rotation=degrees)
+    wanted = cv2.VideoCapture(str(path)).read()[1][..., ::-1]
+    assert np.abs(read_frames(path)[0].astype(int) - wanted).mean() < 1
+
+
+@pytest.mark.parametrize("between_packets", [True, False])
+@pytest.mark.parametrize(("name", "muxer"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
+def test_a_truncated_file_is_not_a_shorter_video(tmp_path, name, muxer, between_packets):
+    path = write_video(tmp_path / name, carphone()[:48], **muxer)
+    with av.open(str(path)) as container:
+        packet = list(container.demux())[30]
+    path.write_bytes(path.read_bytes()[: packet.pos + (0 if between_packets else packet.size // 2)])
+    with pytest.raises(VideoError, match="cut short"):
+        read_frames(path)
+
+
+def test_damage_inside_a_file_is_not_concealed(tmp_path):
+    path = write_video(tmp_path / "a.mp4", carphone()[:48])
+    with av.open(str(path)) as container:
+        packet = next(container.demux())
+    data = bytearray(path.read_bytes())
+    start = packet.pos + packet.size // 2
+    data[start : start + 400] = np.random.default_rng(0).bytes(400)
+    path.write_bytes(data)
+    with pytest.raises(VideoError, match="damaged"):
+        read_frames(path)
+
+
+def test_a_playlist_cannot_make_the_decoder_open_anything(tmp_path):
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    write_video(tmp_path / "other.mp4", panning(4))
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/a.ts"
+        for name, text in {
+            "a.m3u8": f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{url}\n#EXT-X-ENDLIST\n",
+            "a.mp4": "ffconcat version 1.0\nfile other.mp4\n",
+        }.items():
+            (tmp_path / name).write_text(text)
+            with pytest.raises(VideoError, match="not a video"):
+                VideoFile(tmp_path / name).probe()
+        server.shutdown()
+    assert not asked
+
+
+@pytest.mark.parametrize("facts", [(10**6, 64, 64), (9, 8000, 9000), (9, 16, 4000)])
+def test_videos_past_a_limit_are_refused(facts):
+    with pytest.raises(VideoError, match="limit"):
+        VideoInfo(*facts, fps=8)
