@@ -17,9 +17,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        # File names that are not UTF-8 reach us as lone surrogates.
-        data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-        partial.write_bytes(data)
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -68,6 +68,18 @@ def test_editing_parameters_changes_the_table_and_repeats_no_network_pass(clone,
     assert len(Cache().entries()) == 2 * len(measured)
 
 
+def test_a_users_model_joins_the_stored_rows_in_one_table(clone, runs):
+    parameters = {
+        "videos": "a",
+        "measure": "videos",
+        "metrics": "vde.dynamic",
+        "models": ["a", "CausVid"],
+    }
+    papermill.execute_notebook("notebooks/vde.ipynb", None, parameters, progress_bar=False)
+    assert pd.read_csv("results/vde/table_drift.csv")["model"].tolist() == ["CausVid", "a"]
+    assert Path("results/vde/table_drift.tex").read_text().count("toprule") == 1
+
+
 def test_a_misspelt_parameter_stops_papermill(clone):
     with pytest.raises(papermill.PapermillExecutionError, match="no parameter 'chunk'"):
         papermill.execute_notebook("notebooks/vde.ipynb", None, {"chunk": 5}, progress_bar=False)

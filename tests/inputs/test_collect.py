@@ -1,6 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import kinemetric
 from kinemetric.errors import SetupError
@@ -47,6 +50,7 @@ def test_the_same_pictures_give_the_same_score_in_every_form(tmp_path):
         "array": frames,
         "integers": frames.astype(int),
         "list of frames": list(frames),
+        "Pillow images": list(map(Image.fromarray, frames)),
         "tensor": tensor,
         "floats": (tensor / 255).requires_grad_(),
         "batch": tensor[None],
@@ -69,6 +73,20 @@ def test_a_bad_array_fails_with_its_cause(array, cause):
     scores = kinemetric.score([array, panning(3)], FLICKER).scores
     assert scores["status"].tolist() == ["failed", "ok"]
     assert cause in scores["reason"][0]
+
+
+def test_a_folder_of_animations_is_not_taken_for_frames(tmp_path):
+    first, *rest = map(Image.fromarray, panning(4))
+    for name in ("1.webp", "2.webp"):
+        first.save(tmp_path / name, save_all=True, append_images=rest)
+    assert "1.webp is an animation" in kinemetric.score(tmp_path, FLICKER).scores["reason"].item()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf_8_is_scored_and_stored(tmp_path):
+    write_video(tmp_path / "a.mp4", panning(4)).rename(tmp_path / "caf\udce9.mp4")
+    kinemetric.score(tmp_path, FLICKER, out=tmp_path / "out")
+    assert kinemetric.load(tmp_path / "out").scores["status"].tolist() == ["ok"]
 
 
 def test_a_manifest_alone_lists_the_videos(tmp_path):

@@ -8,7 +8,12 @@ from support import reference
 from support.reference import CLIPS
 
 TOLERANCE = 1e-4
-SHORTEST = reference.NAMES[:2]
+
+
+def on_clips(quick):
+    """That many of the shortest clips in the quick tests, and all of them in the slow ones."""
+    every = pytest.param(reference.NAMES, marks=pytest.mark.slow)
+    return pytest.mark.parametrize("names", [reference.NAMES[:quick], every], ids=["few", "all"])
 
 
 def check(result, name):
@@ -35,9 +40,7 @@ def score_clips(names, metrics, folder):
     return kinemetric.score([folder / name for name in names], metrics)
 
 
-@pytest.mark.parametrize(
-    "names", [SHORTEST, pytest.param(reference.NAMES, marks=pytest.mark.slow)], ids=["two", "seven"]
-)
+@on_clips(2)
 def test_consistency_flickering_and_their_drift(names, tmp_path):
     plain = ["subject_consistency", "background_consistency", "temporal_flickering"]
     metrics = [*(f"vbench.{name}" for name in plain), "vde.subject", "vde.background"]
@@ -49,9 +52,7 @@ def test_consistency_flickering_and_their_drift(names, tmp_path):
         assert result.summary["value"][:3].tolist() == pytest.approx(wanted, abs=TOLERANCE)
 
 
-@pytest.mark.parametrize(
-    "names", [SHORTEST, pytest.param(reference.NAMES, marks=pytest.mark.slow)], ids=["two", "seven"]
-)
+@on_clips(1)
 def test_aesthetic_quality_and_its_drift(names, tmp_path):
     result = score_clips(names, ["vbench.aesthetic_quality", "vde.aesthetic"], tmp_path)
     for name in names:

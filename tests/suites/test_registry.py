@@ -48,7 +48,7 @@ def test_signatures_hold_what_moves_a_value_and_nothing_else():
     assert distinct["vbench.subject_consistency"] == 1
     assert distinct["vde.subject_anchored"] == 2
     assert distinct["vde.subject"] == 3
-    assert distinct["vde.dynamic~dis"] == 4
+    assert distinct["vde.dynamic~dis"] == 3
     assert "dino_b16@93181583" in METRICS["vde.subject"].signature(Options())
 
 

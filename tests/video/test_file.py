@@ -33,11 +33,11 @@ def test_pixels_equal_decords(name):
         ("a.gif", "gif", "rgb8"),
     ],
 )
-def test_other_formats_give_the_same_pictures(tmp_path, name, codec, pixels):
-    frames = carphone()[:12]
-    found = read_frames(write_video(tmp_path / name, frames, 10, codec, pixels))
-    assert found.shape == frames.shape
-    assert np.abs(found.astype(int) - frames).mean() < (20 if codec == "gif" else 5)
+def test_other_formats_decode_as_in_opencv(tmp_path, name, codec, pixels):
+    path = write_video(tmp_path / name, carphone()[:12], 10, codec, pixels)
+    capture = cv2.VideoCapture(str(path))
+    wanted = np.stack([capture.read()[1][..., ::-1] for _ in range(12)])
+    assert np.abs(read_frames(path).astype(int) - wanted).mean() < 1
 
 
 @pytest.mark.parametrize("degrees", [90, 180, -90])

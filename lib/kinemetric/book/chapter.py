@@ -8,7 +8,7 @@ from typing import Any
 from IPython.display import display
 
 from kinemetric.book.footage import Footage
-from kinemetric.book.layout import DEFAULT_PROFILE, PROBLEM, repository, results_folder
+from kinemetric.book.layout import PROBLEM, PROFILE_OF_NETWORKS, repository, results_folder
 from kinemetric.book.parameters import check_names, check_parameter_cell
 from kinemetric.engine.device import pick_device
 from kinemetric.errors import SetupError, UnavailableError
@@ -64,6 +64,8 @@ class Chapter:
         self._models = [models] if isinstance(models, str) else list(models or [])
         self._videos = self._by_model(videos)
         chosen = select(metrics, networks)
+        self.asked = {metric.official_name for metric in chosen}
+        self._nearest_profile = PROFILE_OF_NETWORKS[networks]
         self._settings = {
             "metrics": [metric.name for metric in chosen],
             "networks": networks,
@@ -118,7 +120,7 @@ class Chapter:
     def _stored(self, table: str) -> Measured:
         if (self.out / table / "run.json").exists():
             return Measured(load(self.out / table), "stored result")
-        return self.of_profile(DEFAULT_PROFILE, table)
+        return self.of_profile(self._nearest_profile, table)
 
     def _named(self, models: Mapping[str, Any]) -> dict[str, Any]:
         return {m: each for m, each in models.items() if not self._models or m in self._models}

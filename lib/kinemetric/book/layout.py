@@ -5,6 +5,7 @@ from pathlib import Path
 from kinemetric.errors import SetupError
 
 DEFAULT_PROFILE = "laptop"
+PROFILE_OF_NETWORKS = {"portable": DEFAULT_PROFILE, "official": "full"}
 # The output metadata through which a notebook tells `make reproduce` what to list at the end.
 PROBLEM = "kinemetric_problem"
 

@@ -48,6 +48,7 @@ def quoted(figures: pd.DataFrame, names: Sequence[str]) -> HTML:
 
 def measured(chapter: Chapter, name: str, parts: Sequence[Measured], names: Sequence[str]) -> HTML:
     """A row per model. Parts that were measured in unlike ways get tables of their own."""
+    names = [name for name in names if name in chapter.asked]
     alike: dict[object, list[Measured]] = {}
     for part in parts:
         if described := forms(part, names):

@@ -19,7 +19,7 @@ class Collector:
     def __init__(
         self, signal: FrameSignal, windows: Sequence[Window], measure: Measure, batch: int
     ) -> None:
-        self._view = signal.view
+        self._signal = signal
         self._measure = measure
         self._batch = batch if signal.batched else 1
         self._ending: dict[int, list[Window]] = defaultdict(list)
@@ -28,7 +28,7 @@ class Collector:
             self._ending[window[-1]].append(window)
             self._last_use.update(dict.fromkeys(window, window[-1]))
         self._held: dict[int, Frame] = {}
-        self._seen: dict[bytes, int] = {}
+        self._seen: dict[object, int] = {}
         self._slots: dict[Window, int] = {}
         self._waiting: list[tuple[Any, ...]] = []
         self._capacity = len(windows)
@@ -40,10 +40,10 @@ class Collector:
         self._held[index] = frame
         for window in self._ending.pop(index, ()):
             frames = [self._held[each] for each in window]
-            pictures = b"".join(each.view(digest) for each in frames)
+            pictures = window if self._signal.cheap else b"".join(f.view(digest) for f in frames)
             if pictures not in self._seen:
                 self._seen[pictures] = len(self._seen)
-                self._waiting.append(tuple(each.view(self._view) for each in frames))
+                self._waiting.append(tuple(each.view(self._signal.view) for each in frames))
                 if len(self._waiting) == self._batch:
                     self._flush()
             self._slots[window] = self._seen[pictures]

@@ -6,7 +6,7 @@ from pathlib import Path
 from kinemetric.video.clip import Clip
 
 
-@dataclass(frozen=True)
+@dataclass
 class Task:
     model: str
     video: str
@@ -14,3 +14,10 @@ class Task:
     clip: Clip
     path: Path | None = None
     prompt: str = ""
+
+    def __post_init__(self) -> None:
+        # A name that is not UTF-8 arrives with lone surrogates, which no table could hold.
+        self.model, self.video, self.prompt = (
+            text.encode(errors="backslashreplace").decode()
+            for text in (self.model, self.video, self.prompt)
+        )

@@ -76,14 +76,10 @@ def check_nothing_is_dropped(folder: Path, rows: Iterable[tuple[str, ...]]) -> N
 def _read_table(folder: Path, name: str) -> pd.DataFrame:
     path, columns = folder / f"{name}.csv", COLUMNS[name]
     try:
-        table = pd.read_csv(
-            path,
-            usecols=list(columns),
-            dtype=columns,
-            keep_default_na=False,
-            na_values={column: [""] for column, kind in columns.items() if kind is float},
-            float_precision="round_trip",
-        )
+        # Read as text: the parser of older pandas loses a number's last bit.
+        text = pd.read_csv(path, usecols=list(columns), dtype=str, keep_default_na=False)
+        blanks = {column: {"": "nan"} for column, kind in columns.items() if kind is float}
+        table = text.replace(blanks).astype(columns)
     except (OSError, ValueError) as error:
         raise SetupError(f"{path} cannot be read as Kinemetric's {name}: {error}") from error
     for column in table.select_dtypes(exclude="number"):

@@ -1,6 +1,7 @@
 """Signals that need no network: differences between frames, sharpness and previews."""
 
 import cv2
+import torch
 from torch import Tensor
 
 from kinemetric import kernels
@@ -18,13 +19,13 @@ def mean_difference(first: Pixels, second: Pixels) -> float:
     return cv2.norm(first, second, cv2.NORM_L1) / (255 * first.size)
 
 
-def quality_view(frame: Frame) -> Tensor:
-    return limit_long_side(frame.view(floats), QUALITY_LONG_SIDE)
+def grey_view(frame: Frame) -> Tensor:
+    red, green, blue = limit_long_side(frame.view(floats), QUALITY_LONG_SIDE).unbind(1)
+    return 0.299 * red + 0.587 * green + 0.114 * blue
 
 
-def _sharpness(image: Tensor) -> float:
-    red, green, blue = image.unbind(1)
-    return kernels.sharpness(0.299 * red + 0.587 * green + 0.114 * blue).item()
+def _sharpness(batch: list[tuple[Tensor, ...]]) -> Tensor:
+    return kernels.sharpness(torch.cat([grey for (grey,) in batch]))
 
 
 def _preview(frame: Pixels) -> bytes:
@@ -33,7 +34,9 @@ def _preview(frame: Pixels) -> bytes:
     return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 60])[1].tobytes()
 
 
-DIFFERENCE = FrameSignal(name="difference", view=pixels, load=each_window(mean_difference))
-SHARPNESS = FrameSignal(name="sharpness", view=quality_view, load=each_window(_sharpness))
+DIFFERENCE = FrameSignal(
+    name="difference", view=pixels, load=each_window(mean_difference), cheap=True
+)
+SHARPNESS = FrameSignal(name="sharpness", view=grey_view, load=lambda _: _sharpness, batched=True)
 # Kept for every frame, so that the report can show any of them without a second decode.
-PREVIEW = FrameSignal(name="preview", view=pixels, load=each_window(_preview))
+PREVIEW = FrameSignal(name="preview", view=pixels, load=each_window(_preview), cheap=True)

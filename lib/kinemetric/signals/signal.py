@@ -39,6 +39,8 @@ class FrameSignal(Signal):
     load: Callable[[torch.device], Measure]
     batched: bool = False
     """Whether `Measure` gains from more than one window at a time."""
+    cheap: bool = False
+    """Whether measuring a window costs about as little as recognising a repeated one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,10 +30,6 @@ class Dimension:
     pooled: bool = False
     """Whether videos are averaged term by term, so that longer ones weigh more."""
 
-    @property
-    def options(self) -> tuple[str, ...]:
-        return ("fps",) if self.sample_fps else ()
-
     def frames(self, video: VideoInfo) -> range:
         stride = round(video.fps / self.sample_fps) if video.fps and self.sample_fps else 1
         return range(0, video.frames, max(1, stride))

@@ -18,7 +18,7 @@ class Options:
     chunks: int = 10
     weighting: str = "linear"
     fps: float | None = None
-    """The frame rate of arrays and frame folders. Files have their own."""
+    """The frame rate of arrays and frame folders. Like a file's own, it is in no signature."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.chunks, int) or self.chunks < 2:
@@ -103,10 +103,9 @@ class Metric:
     def signature(self, options: Options) -> str:
         """How a value was made. Values with unlike signatures are never averaged."""
         revisions = [self.revision, *(signal.revision for signal in self.signals)]
-        settings = {name: getattr(options, name) for name in self.options}
         parts = {
             "metric": self.name,
-            **{name: value for name, value in settings.items() if value is not None},
+            **{name: getattr(options, name) for name in self.options},
             "networks": "+".join(each.label for each in self.weights) or "none",
             "precision": PRECISION,
             "revision": ".".join(map(str, revisions)),

@@ -134,7 +134,6 @@ METRICS = [
         curve=dimension.term_name,
         factor=100,
         decimals=2,
-        options=dimension.options,
     )
     for dimension in (
         SUBJECT,

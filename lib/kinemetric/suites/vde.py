@@ -113,7 +113,7 @@ def drift_metric(name: str, dimension: Dimension) -> Metric:
         curve=f"each chunk's {dimension.name.replace('_', ' ')}",
         higher_is_better=False,
         bounds=(0, math.inf),
-        options=("chunks", "weighting", *dimension.options),
+        options=("chunks", "weighting"),
         chunked=True,
     )
 

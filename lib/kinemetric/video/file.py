@@ -20,6 +20,8 @@ VIDEO_SUFFIXES = frozenset(
 )
 # Playlist formats are left out, since they make FFmpeg open other files and URLs.
 FORMATS = "mov,matroska,avi,gif,apng,mpeg,mpegvideo,mpegts,flv,asf,ogg,yuv4mpegpipe"
+# Smaller frames decode sooner than threads can hand them over.
+THREADED_FROM_SIDE = 256
 
 
 def hash_file(path: Path) -> str:
@@ -59,13 +61,15 @@ class VideoFile:
     def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
         with self._open() as (container, stream):
             stream.thread_type = "AUTO"
+            if info.short_side < THREADED_FROM_SIDE:
+                stream.thread_count = 1
             reformatter = VideoReformatter()
             index = -1
             for index, frame in enumerate(container.decode(stream)):
                 if frame.is_corrupt:
                     raise VideoError(f"frame {index} is damaged")
                 if index in wanted:
-                    pixels = reformatter.reformat(frame, format="rgb24").to_ndarray()
+                    pixels = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
                     upright = np.ascontiguousarray(np.rot90(pixels, frame.rotation // 90), np.uint8)
                     yield index, check_size(index, upright, info)
             # With several threads, FFmpeg passes over some frames that it cannot decode.

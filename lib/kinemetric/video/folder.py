@@ -34,7 +34,9 @@ class FrameFolder:
 
 def _read_image(path: Path) -> Pixels:
     data = np.fromfile(path, np.uint8)
-    image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
-    if image is None:
+    images = cv2.imdecodemulti(data, cv2.IMREAD_COLOR_RGB, range=(0, 2))[1] if data.size else ()
+    if not images:
         raise VideoError(f"{path.name} is damaged or not an image")
-    return np.asarray(image, np.uint8)
+    if len(images) > 1:
+        raise VideoError(f"{path.name} is an animation, not one frame; convert it to a video file")
+    return np.asarray(images[0], np.uint8)

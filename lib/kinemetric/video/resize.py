@@ -27,7 +27,8 @@ def crop_centre(images: Tensor, side: int) -> Tensor:
 
 def normalise(images: Tensor, statistics: Statistics) -> Tensor:
     """Standardise B x 3 x H x W values in 0..255."""
-    mean, deviation = torch.tensor(statistics).to(images.device, non_blocking=True)[..., None, None]
+    values = torch.tensor(statistics, dtype=images.dtype, device="cpu")[..., None, None]
+    mean, deviation = values.to(images.device, non_blocking=images.is_cuda)
     return (images / 255 - mean) / deviation
 
 
