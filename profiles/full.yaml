@@ -2,5 +2,7 @@
 networks: official
 seed: 0
 vde:
+  # The last is there for the table that sets stand-ins beside their official forms.
+  metrics: [vde, vbench, vbench.aesthetic_quality~laion_b32]
   chunks: 10
   weighting: linear

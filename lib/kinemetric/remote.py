@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Literal
 from urllib.parse import quote
 
+from rich.filesize import decimal
+
 from kinemetric.errors import UnavailableError
 from kinemetric.storage import cache_root, write_atomically
 
@@ -65,7 +67,7 @@ class RemoteFile:
     def _download(self) -> Path:
         if self._mirror:
             raise self._unavailable("KINEMETRIC_MIRROR does not hold it")
-        log.warning("Downloading %s (%.1f MB)", self._relative_path, self.size / 1e6)
+        log.warning("Downloading %s (%s)", self._relative_path, decimal(self.size))
         try:
             if self.host == "hub":
                 from huggingface_hub import hf_hub_download

@@ -28,8 +28,11 @@ class Result(Tables):
         if not overwrite:
             rows = self.scores[files.ROW_KEY].itertuples(index=False, name=None)
             files.check_nothing_is_dropped(folder, rows)
+        # A loaded result has no frames to show, so its own stored report is the fuller one.
+        keep_report = not self.worst and files.stored_run(folder) == self.run
         files.write_tables(self, folder)
-        write_atomically(folder / files.REPORT, report_html(self))
+        if not (keep_report and (folder / files.REPORT).exists()):
+            write_atomically(folder / files.REPORT, report_html(self))
 
     def to_latex(self) -> str:
         """The summary with a row per model, for the booktabs package."""

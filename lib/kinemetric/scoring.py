@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from kinemetric.engine.cache import Cache
@@ -57,8 +58,8 @@ def score(
         SetupError: The run cannot start. Nothing has been scored.
     """
     chosen = select(metrics, networks)
-    options = Options(chunks, weighting, None if fps is None else float(fps))
-    if not isinstance(seed, int) or seed < 0:
+    options = Options(_plain(chunks), weighting, None if fps is None else float(fps))
+    if not isinstance(seed := _plain(seed), int) or seed < 0:
         raise SetupError(f"seed must be a whole number of 0 or more, not {seed!r}")
     engine = Engine(chosen, options, pick_device(device), Cache(cache))
     tasks = collect(videos, manifest)
@@ -79,3 +80,7 @@ def score(
     if out is not None:
         result.save(out, overwrite)
     return result
+
+
+def _plain(number: int | np.integer) -> int:
+    return int(number) if isinstance(number, np.integer) else number

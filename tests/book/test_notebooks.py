@@ -62,6 +62,8 @@ def test_editing_parameters_changes_the_table_and_repeats_no_network_pass(clone,
         second = table("videos = ['a', 'b']\nchunks = 5")
     assert "b" not in first.index
     assert "chunks:5" in second["signature"]["b"]
+    latex = Path("results/vde/table_drift.tex").read_text()
+    assert all(part in latex for part in ("chunks 10", "not comparable", "chunks 5"))
     assert first["value"]["a"] != second["value"]["a"]
     # An entry that was measured again would have been replaced by a new file.
     assert {path: path.stat().st_ino for path in measured} == measured
@@ -124,5 +126,5 @@ def test_the_book_builds_from_stored_results_and_reads_offline(clone):
         page.wait_for_selector("mjx-container")
         text = page.locator("article").inner_text()
         assert all(part in text for part in ("Quoted.", "Measured.", "0.0844", "CausVid"))
-        assert str(clone) not in page.content()
+    assert str(clone) not in (site / "generated/vde.html").read_text()
     assert not problems

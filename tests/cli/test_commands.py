@@ -24,7 +24,8 @@ def test_help_imports_nothing_heavy():
 def test_score_prints_a_table_and_exits_1_when_a_video_fails(command, runs, tiny, tmp_path):
     status, printed = command("score", *runs, "--out", tmp_path / "out")
     assert status == 0
-    assert f"{100 * kinemetric.load(tmp_path / 'out').summary['value'][0]:.2f} [" in printed
+    assert f"{100 * kinemetric.load(tmp_path / 'out').summary['value'][0]:.2f}" in printed
+    assert printed.count("2 videos") == 2 * printed.count("vbench.temporal_flickering") == 2
     (runs[1] / "bad.mp4").write_text("not a video")
     status, printed = command("score", *runs, "--out", tmp_path / "out")
     assert status == 1
@@ -65,6 +66,10 @@ def test_vde_writes_all_six_files_and_names_stand_ins(command, runs, tiny, tmp_p
     written = json.loads((tmp_path / "out/vde_subject.json").read_text())
     assert list(written) == ["./a/0.mp4", "./a/1.mp4", "./a/short.mp4"]
     assert written["./a/short.mp4"] == "nan"
+
+    flags = ["--metrics", "subject", "--chunks", 5, "--overwrite"]
+    assert "chunks 5" in command("vde", "--video_dir", "a", "--output_dir", "out", *flags)[1]
+    assert [path.stem for path in tmp_path.glob("out/vde_*.json")] == ["vde_subject"]
 
 
 def test_vde_file_equals_upstreams(command, tmp_path):

@@ -53,7 +53,7 @@ def test_all_metrics_share_one_decode_and_one_pass_of_each_network(runs, counts,
     assert set(first.scores["status"]) == {"ok"}
     assert (counts["decodes"], counts["frames"]) == (4, 4 * 33)
     assert counts["opened"] == 2 * 4, "once to count packets and once to decode"
-    assert images(counts) == [4 * 33] * 4
+    assert images(counts) == [4 * 33] * 4, "two DINOs and two CLIPs"
     assert counts["CLIP preprocessings"] == 4 * 33
     # 32 pairs, 16 even triples, and 5 more for the chunks that start on an odd frame.
     assert counts["flows"] == 4 * (32 + 16 + 5)

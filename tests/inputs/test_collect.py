@@ -50,7 +50,7 @@ def test_the_same_pictures_give_the_same_score_in_every_form(tmp_path):
         "array": frames,
         "integers": frames.astype(int),
         "list of frames": list(frames),
-        "Pillow images": list(map(Image.fromarray, frames)),
+        "Pillow images": [Image.fromarray(frame).convert("RGBA") for frame in frames],
         "tensor": tensor,
         "floats": (tensor / 255).requires_grad_(),
         "batch": tensor[None],
@@ -75,11 +75,42 @@ def test_a_bad_array_fails_with_its_cause(array, cause):
     assert cause in scores["reason"][0]
 
 
-def test_a_folder_of_animations_is_not_taken_for_frames(tmp_path):
-    first, *rest = map(Image.fromarray, panning(4))
-    for name in ("1.webp", "2.webp"):
-        first.save(tmp_path / name, save_all=True, append_images=rest)
-    assert "1.webp is an animation" in kinemetric.score(tmp_path, FLICKER).scores["reason"].item()
+def test_animations_are_videos_and_not_frames(tmp_path):
+    frames = panning(4)
+    first, *rest = map(Image.fromarray, frames)
+    for name in ("1.webp", "2.png"):
+        first.save(tmp_path / name, save_all=True, append_images=rest, lossless=True, duration=40)
+    found = kinemetric.score([tmp_path, frames], FLICKER).scores["value"]
+    assert (len(found), found.nunique(dropna=False)) == (3, 1)
+    assert [task.clip.probe().fps for task in collect(tmp_path)] == [25, 25]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("grid.png", "grid.png is not named like"),
+        ("3.jpg", "3.jpg"),
+        ("9.png", "between 4.png and 9"),
+    ],
+)
+def test_a_stray_or_missing_frame_fails_its_video(tmp_path, name, cause):
+    folder = write_frames(tmp_path / "frames", panning(5))
+    Image.fromarray(panning(1)[0]).save(folder / name)
+    assert cause in kinemetric.score(folder, FLICKER).scores["reason"].item()
+
+
+@pytest.mark.parametrize(
+    "names", [("a.mp4", "b.qt"), ("a.mp4", "frames/0.png"), ("0.png", "x/0.png")]
+)
+def test_what_looks_like_a_video_is_not_left_out_in_silence(tmp_path, caplog, names):
+    touch(tmp_path, *names)
+    assert len(collect(tmp_path)) == 1
+    assert "Not scored: 1" in caplog.text
+
+
+def test_a_model_without_videos_is_refused():
+    with pytest.raises(SetupError, match="model b"):
+        collect({"a": panning(2), "b": []})
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
@@ -102,7 +133,7 @@ def test_a_manifest_alone_lists_the_videos(tmp_path):
 def test_one_manifest_gives_prompts_to_several_folders(tmp_path, caplog):
     touch(tmp_path, "a/e\u0301.mp4", "b/\u00e9.mp4", "b/extra.mp4")
     manifest = tmp_path / "prompts.csv"
-    manifest.write_text("video,prompt\n\u00e9.mp4,cat\nlost.mp4,dog\n", encoding="utf-8")
+    manifest.write_text("video,prompt\n./\u00e9.mp4,cat\nlost.mp4,dog\n", encoding="utf-8")
     found = rows([tmp_path / "a", tmp_path / "b"], manifest)
     assert sorted(prompt for *_, prompt in found) == ["", "cat", "cat"]
     assert "extra.mp4" in caplog.text

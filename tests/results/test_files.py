@@ -3,6 +3,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -36,6 +37,12 @@ def test_format_1_opens_whole_and_saves_unchanged(tmp_path):
     stored.save(tmp_path)
     for path in STORED.iterdir():
         assert (tmp_path / path.name).read_text() == path.read_text()
+
+
+def test_saving_a_loaded_result_in_place_keeps_the_reports_frames(runs, tmp_path):
+    kinemetric.score(runs, FLICKER, out=tmp_path, seed=np.int64(1))
+    kinemetric.load(tmp_path).save(tmp_path)
+    assert "<img" in (tmp_path / "report.html").read_text()
 
 
 def test_a_later_format_is_refused(tmp_path):

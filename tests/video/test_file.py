@@ -48,14 +48,34 @@ def test_rotation_is_applied_as_opencv_does(tmp_path, degrees):
 
 
 @pytest.mark.parametrize("between_packets", [True, False])
-@pytest.mark.parametrize(("name", "muxer"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", {})])
-def test_a_truncated_file_is_not_a_shorter_video(tmp_path, name, muxer, between_packets):
-    path = write_video(tmp_path / name, carphone()[:48], **muxer)
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.flv", "a.gif"])
+def test_a_truncated_file_is_not_a_shorter_video(tmp_path, name, between_packets):
+    settings = {"a.mp4": {"movflags": "faststart"}, "a.gif": {"codec": "gif", "pixels": "rgb8"}}
+    path = write_video(tmp_path / name, carphone()[:48], **settings.get(name, {}))
+    assert len(read_frames(path)) == 48
     with av.open(str(path)) as container:
         packet = list(container.demux())[30]
     path.write_bytes(path.read_bytes()[: packet.pos + (0 if between_packets else packet.size // 2)])
-    with pytest.raises(VideoError, match="cut short"):
+    with pytest.raises(VideoError, match=r"cut short|damaged"):
         read_frames(path)
+
+
+def test_a_cut_at_an_open_keyframe_keeps_the_frames_that_can_be_decoded(tmp_path):
+    whole, cut = tmp_path / "whole.mkv", tmp_path / "cut.mkv"
+    with av.open(str(whole), "w") as container:
+        settings = {"x264-params": "open-gop=1:keyint=10:b-adapt=0:scenecut=0"}
+        stream = container.add_stream("libx264", 8, settings, width=176, height=144)
+        for frame in [*map(av.VideoFrame.from_ndarray, carphone()[:30]), None]:
+            container.mux(stream.encode(frame))
+    with av.open(str(whole)) as source, av.open(str(cut), "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        packets = [packet for packet in source.demux() if packet.size]
+        packets = packets[[i for i, packet in enumerate(packets) if packet.is_keyframe][1] :]
+        for packet in packets:
+            packet.stream = stream
+            target.mux(packet)
+    assert len(packets) > 20
+    assert np.array_equal(read_frames(cut), read_frames(whole)[10:])
 
 
 def test_damage_inside_a_file_is_not_concealed(tmp_path):

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,6 +10,7 @@ import typer
 from kinemetric.book.build import build_site, notebooks, run_chapters
 from kinemetric.book.layout import DEFAULT_PROFILE
 from kinemetric.cli.running import run
+from kinemetric.errors import SetupError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 Profile = Annotated[str, typer.Option(envvar="PROFILE", help="A name in profiles/, or a file.")]
@@ -23,7 +25,11 @@ def reproduce(
 ) -> None:
     """Score, store the results and build the book."""
     chapters = only.replace(",", " ").split() or list(notebooks())
-    problems = run_chapters(profile, chapters, shlex.split(videos))
+    try:
+        folders = [videos] if videos and Path(videos).exists() else shlex.split(videos)
+    except ValueError as error:
+        raise SetupError(f"VIDEOS: {error}. Quote its folders as in a shell.") from error
+    problems = run_chapters(profile, chapters, folders)
     print(f"Book: {build_site()}")
     for problem in problems:
         print(problem, file=sys.stderr)

@@ -55,7 +55,7 @@ def run_chapters(profile: str, scored: Sequence[str], videos: Sequence[str]) -> 
     problems = []
     for name, parameters in read_profile(profile).items():
         if name not in scored:
-            parameters |= {"measure": "nothing", "videos": None, "models": None, "device": "cpu"}
+            parameters |= {"measure": "nothing", "videos": None, "device": "cpu"}
         elif videos:
             parameters["videos"] = _joined(parameters.get("videos"), videos)
         print(f"Chapter {name}", file=sys.stderr)
@@ -91,6 +91,7 @@ def _execute(name: str, parameters: dict[str, Any]) -> list[str]:
             cwd=repository(),
             progress_bar=False,
             stderr_file=sys.stderr,
+            shutdown_kernel="immediate",
             config=Config(KernelManager=Config(transport_encryption="auto")),
         )
     except papermill.PapermillExecutionError as error:

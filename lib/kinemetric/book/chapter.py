@@ -14,6 +14,7 @@ from kinemetric.engine.device import pick_device
 from kinemetric.errors import SetupError, UnavailableError
 from kinemetric.inputs.collect import collect
 from kinemetric.result import Result, load
+from kinemetric.results.files import RUN
 from kinemetric.results.tables import COLUMNS
 from kinemetric.scoring import score
 from kinemetric.suites.metric import Options
@@ -26,9 +27,12 @@ class Measured:
     note: str = ""
 
     @property
+    def origin(self) -> str:
+        return f"{self.result.run['date'][:10]}, {self.result.run['hardware']}"
+
+    @property
     def label(self) -> str:
-        run = self.result.run
-        return f"{run['date'][:10]}, {run['hardware']}{f'; {self.note}' if self.note else ''}"
+        return f"{self.origin}; {self.note}" if self.note else self.origin
 
     def only(self, models: Iterable[str]) -> "Measured":
         tables = {name: getattr(self.result, name) for name in COLUMNS}
@@ -80,25 +84,26 @@ class Chapter:
     def examples(self, table: str, footage: Mapping[str, Any], **options: Any) -> Measured:
         """Score the book's own clips. If an input is out of reach, give the stored result."""
         if self.measure != "all":
-            return self._stored(table)
+            return self._stored(table, footage)
         try:
             videos = {model: each() if callable(each) else each for model, each in footage.items()}
             return self._score(table, videos, **options)
         except UnavailableError as error:
-            stored, problem = self._stored(table), f"not regenerated: needs {error.needs}"
+            stored, problem = self._stored(table, footage), f"not regenerated: needs {error.needs}"
             self._report(table, problem, str(error))
             return Measured(stored.result, f"{stored.note}, {problem}")
 
     def models(self, table: str, footage: Footage, **options: Any) -> list[Measured]:
         """The book's models and then the user's, as far as `models` names them."""
-        check_names(self._models, [*footage, *self._videos], "model")
+        if self.measure != "nothing":
+            check_names(self._models, [*footage, *self._videos], "model")
         # A model of the user's keeps its name, and takes the place of ours.
         ours = {m: each for m, each in self._named(footage).items() if m not in self._videos}
         parts = [self.examples(table, ours, **options).only(ours)] if ours else []
         if theirs := self._named(self._videos):
             parts.append(self._score("yours", theirs))
-        elif self.measure == "nothing" and (self.out / "yours" / "run.json").exists():
-            parts.append(self._stored("yours"))
+        elif self.measure == "nothing" and (self.out / "yours" / RUN).exists():
+            parts.append(Measured(load(self.out / "yours"), "stored result"))
         return parts
 
     def of_profile(self, profile: str, table: str) -> Measured:
@@ -117,9 +122,13 @@ class Chapter:
         notice = f"{self.name}/{table}: {problem}"
         display({"text/plain": notice}, raw=True, metadata={PROBLEM: f"{notice}\n    {detail}"})
 
-    def _stored(self, table: str) -> Measured:
-        if (self.out / table / "run.json").exists():
-            return Measured(load(self.out / table), "stored result")
+    def _stored(self, table: str, models: Iterable[str]) -> Measured:
+        """From `out`, unless a narrower run has left fewer rows or columns there."""
+        if (self.out / table / RUN).exists():
+            result = load(self.out / table)
+            metrics = {name.partition("~")[0] for name in result.run["metrics"]}
+            if metrics >= self.asked and set(result.summary["model"]) >= set(models):
+                return Measured(result, "stored result")
         return self.of_profile(self._nearest_profile, table)
 
     def _named(self, models: Mapping[str, Any]) -> dict[str, Any]:

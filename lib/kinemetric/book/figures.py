@@ -75,14 +75,14 @@ def chunk_scores(
     models = list(dict.fromkeys(m for part in parts for m in part.result.summary["model"]))
     lines = {}
     for number, metric in enumerate(metrics, 1):
-        panel = figure.add_subplot(rows, 3, number, xlabel="chunk")
+        panel = figure.add_subplot(rows, 3, number, xlabel="share of the video", xlim=(0, 1))
         panel.set_title(metric, fontsize=10)
-        panel.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         for part in parts:
             chunks = part.result.chunks
             for model, each in chunks[chunks["metric"] == metric].groupby("model", sort=False):
                 lap, colour = divmod(models.index(model), len(COLOURS))
                 means = each.groupby("chunk")["value"].mean()
+                means.index = (means.index - 0.5) / len(means)
                 (lines[str(model)],) = panel.plot(means, ":" if lap else "-", color=COLOURS[colour])
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
     seaborn.despine(figure)

@@ -8,7 +8,7 @@ from IPython.core.getipython import get_ipython
 
 from kinemetric.errors import SetupError
 
-# Papermill's injected cell starts with this line, and so does each notebook's own.
+# Papermill's injected cell has this line, and so does each notebook's own.
 CELL_MARK = "# Parameters"
 
 
@@ -23,7 +23,9 @@ def check_names(names: Iterable[str], known: Collection[str], kind: str) -> None
 def check_parameter_cell(known: Collection[str]) -> None:
     """Check the names set by the parameters cell that the kernel ran last."""
     shell = get_ipython()
-    cells = [cell for cell in shell.user_ns["In"] if cell.startswith(CELL_MARK)] if shell else []
+    cells = (
+        [cell for cell in shell.user_ns["In"] if CELL_MARK in cell.splitlines()] if shell else []
+    )
     statements = ast.parse(cells[-1]).body if cells else []
     targets = [target for s in statements if isinstance(s, ast.Assign) for target in s.targets]
     check_names((each.id for each in targets if isinstance(each, ast.Name)), known, "parameter")

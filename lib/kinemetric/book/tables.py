@@ -53,17 +53,25 @@ def measured(chapter: Chapter, name: str, parts: Sequence[Measured], names: Sequ
     for part in parts:
         if described := forms(part, names):
             alike.setdefault(tuple(f["signature"] for f in described.values()), []).append(part)
-    pages, summaries, latex = [], [], []
+    pages: list[str] = []
+    summaries, latex = [], []
     for group in alike.values():
         described = forms(group[0], names)
         summary = pd.concat([part.result.summary for part in group], ignore_index=True)
         summary = summary[summary["metric"].isin(list(described))]
         grid = Grid(summary, described)
         label = " and ".join(dict.fromkeys(part.label for part in group))
-        pages.append(_caption("Measured", label) + table_html(grid, by_model=True))
+        kind = (
+            "Measured in another way, so not comparable with the rows above"
+            if pages
+            else "Measured"
+        )
+        pages.append(_caption(kind, label) + table_html(grid, by_model=True))
         summaries.append(summary)
-        latex.append(f"% Measured: {label}\n{latex_table(grid)}")
+        latex.append(f"% {kind}: {group[-1].origin}\n{latex_table(grid)}")
     if not pages:
+        for suffix in ("csv", "tex"):
+            (chapter.out / f"{name}.{suffix}").unlink(missing_ok=True)
         return HTML("<p>None of this table's metrics was asked for.</p>")
     write_atomically(chapter.out / f"{name}.csv", csv_text(pd.concat(summaries)))
     write_atomically(chapter.out / f"{name}.tex", "\n".join(latex))
@@ -92,19 +100,17 @@ def beside_paper(
 
 
 def stand_in_agreement(portable: Measured, official: Measured, names: Sequence[str]) -> HTML:
-    """How alike the two forms of each metric rank the same videos."""
-    ours, theirs = (
-        each.result.scores.pivot(index=["model", "video"], columns="metric", values="value")
-        for each in (portable, official)
-    )
+    """How alike each stand-in and its official form rank the same videos."""
+    scores = pd.concat([portable.result.scores, official.result.scores])
+    values = scores.pivot_table("value", ["model", "video"], "metric", "first")
     rows = []
-    for metric in forms(portable, names):
+    for metric in sorted(forms(portable, names) | forms(official, names)):
         name = metric.partition("~")[0]
-        if name != metric and name in theirs:
-            pair = pd.concat([ours[metric], theirs[name]], axis=1).dropna()
+        if name != metric and name in values:
+            pair = values[[metric, name]].dropna()
             rows.append((metric, len(pair), pair[metric].corr(pair[name], method="spearman")))
     table = pd.DataFrame(rows, columns=["stand-in", "videos", "Spearman with the official form"])
-    return HTML(_caption("Measured", f"{portable.label}, and {official.label}") + _frame(table, 2))
+    return HTML(_caption("Measured", official.label) + _frame(table, 2))
 
 
 def _caption(kind: str, detail: str) -> str:

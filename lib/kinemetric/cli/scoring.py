@@ -72,14 +72,14 @@ def vde(
     progress: options.Progress = True,
 ) -> None:
     """Video Drift Error, with LV-Bench's flags and result files."""
-    from kinemetric.inputs.folders import absolute, files_in
+    from kinemetric.inputs.folders import absolute, list_folder
+    from kinemetric.results.files import stored_run
     from kinemetric.results.vde_files import check_vde_files_are_ours, write_vde_files
     from kinemetric.suites.registry import select, select_available
     from kinemetric.suites.vde import PUBLISHED
-    from kinemetric.video.file import VIDEO_SUFFIXES
 
     folder = absolute(video_dir)
-    if not folder.is_dir() or not (videos := files_in(folder, VIDEO_SUFFIXES)):
+    if not folder.is_dir() or not (videos := list_folder(folder)[0]):
         raise SetupError(f"{video_dir} is not a folder that holds video files")
     if metrics is None:
         chosen = select_available(PUBLISHED, networks)
@@ -89,6 +89,7 @@ def vde(
     names = [metric.name for metric in chosen]
     if not overwrite:
         check_vde_files_are_ours(output_dir, names)
+    replaced = stored_run(output_dir).get("metrics", {})
     result = kinemetric.score(
         videos,
         names,
@@ -101,7 +102,7 @@ def vde(
         cache=cache,
         progress=progress,
     )
-    write_vde_files(result.scores, video_dir, output_dir)
+    write_vde_files(result.scores, video_dir, output_dir, replaced)
     _close(result, output_dir)
 
 

@@ -72,6 +72,8 @@ def _found(sources: Sources, model: str = "") -> list[Task]:
         else:
             root = absolute(source)
             located += [(root.parent if path == root else root, path) for path in find_videos(root)]
+    if model and not (located or arrays):
+        raise SetupError(f"The model {model} has no videos")
     names = model_names(folder for folder, _ in located)
     tasks = []
     for folder, path in located:
@@ -103,7 +105,7 @@ def _described(tasks: list[Task], entries: list[Entry], rename: bool) -> list[Ta
     index: dict[tuple[str, ...], list[Entry]] = defaultdict(list)
     for entry in dict.fromkeys(entries):
         index[_key(entry.path)].append(entry)
-        index[_key(entry.model, entry.video)].append(entry)
+        index[_key(entry.model, Path(entry.video).as_posix())].append(entry)
     described, used, unlisted = [], set(), []
     for task in tasks:
         keys = [_key(task.path), _key(task.model, task.video), _key("", task.video)]

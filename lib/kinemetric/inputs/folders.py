@@ -1,6 +1,7 @@
 """Finding videos in folders, and naming models after them."""
 
 import logging
+import mimetypes
 import os
 from collections import Counter
 from collections.abc import Iterable
@@ -9,6 +10,7 @@ from pathlib import Path
 from natsort import natsorted
 
 from kinemetric.errors import SetupError
+from kinemetric.video.animation import Animation, is_animation
 from kinemetric.video.clip import Clip
 from kinemetric.video.file import VIDEO_SUFFIXES, VideoFile
 from kinemetric.video.folder import IMAGE_SUFFIXES, FrameFolder
@@ -21,15 +23,23 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
 
 
-def files_in(folder: Path, suffixes: frozenset[str]) -> list[Path]:
-    """Hidden files are left out, among them the `._` twins that macOS writes."""
-    found = [p for p in folder.iterdir() if p.suffix.lower() in suffixes and p.name[0] != "."]
-    return natsorted((p for p in found if not p.is_dir()), key=lambda p: p.name)
+def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Its video files and its still images, less hidden files such as macOS's `._` twins."""
+    videos, images = [], []
+    for path in natsorted(folder.iterdir(), key=lambda path: path.name):
+        if path.name.startswith(".") or path.is_dir():
+            continue
+        if path.suffix.lower() in VIDEO_SUFFIXES or is_animation(path):
+            videos.append(path)
+        elif path.suffix.lower() in IMAGE_SUFFIXES:
+            images.append(path)
+    return videos, images
 
 
 def open_clip(path: Path) -> Clip:
-    images = files_in(path, IMAGE_SUFFIXES) if path.is_dir() else None
-    return FrameFolder(tuple(images)) if images else VideoFile(path)
+    if path.is_dir() and (images := list_folder(path)[1]):
+        return FrameFolder(tuple(images))
+    return Animation(path) if is_animation(path) else VideoFile(path)
 
 
 def find_videos(path: Path) -> list[Path]:
@@ -38,28 +48,38 @@ def find_videos(path: Path) -> list[Path]:
         raise SetupError(f"{path} does not exist")
     if not path.is_dir():
         return [path]
-    files, frame_folders, seen = [], [], set()
-    for root, children, _ in os.walk(path, followlinks=True, onerror=_refuse):
+    files: list[Path] = []
+    others: list[Path] = []
+    frame_folders, seen = [], set()
+    for root, children, names in os.walk(path, followlinks=True, onerror=_refuse):
         folder = Path(root)
         if folder.resolve() in seen:
             children.clear()
             continue
         seen.add(folder.resolve())
         children[:] = natsorted(name for name in children if not name.startswith((".", "__MACOSX")))
-        files += files_in(folder, VIDEO_SUFFIXES)
-        if files_in(folder, IMAGE_SUFFIXES):
+        videos, images = list_folder(folder)
+        files += videos
+        if images:
             frame_folders.append(folder)
-    inner = [folder for folder in frame_folders if folder != path]
-    if files and inner:
+        others += [folder / name for name in names if _is_unknown_video(name)]
+    found = files or [folder for folder in frame_folders if folder != path] or frame_folders
+    # Images beside video files are posters and the like. Elsewhere they may have been meant.
+    expected = {*found, *(file.parent for file in files)}
+    if others := others + [folder for folder in frame_folders if folder not in expected]:
         log.warning(
-            "%s holds video files, so its %d folders of images, such as %s, are not scored",
-            path,
-            len(inner),
-            inner[0].relative_to(path),
+            "Not scored: %d files of other video formats or folders of images, such as %s",
+            len(others),
+            others[0],
         )
-    if not (found := files or inner or frame_folders):
+    if not found:
         raise SetupError(f"{path} holds no video files and no folders of frames")
     return found
+
+
+def _is_unknown_video(name: str) -> bool:
+    kind = mimetypes.guess_type(name)[0] or ""
+    return kind.startswith("video/") and Path(name).suffix.lower() not in VIDEO_SUFFIXES
 
 
 def model_names(folders: Iterable[Path]) -> dict[Path, str]:

@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,10 +70,8 @@ def _table(text: str) -> list[Record]:
             break
     else:
         raise ValueError("no header row has a column named video")
-    rows = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True, strict=True)
     records: list[Record] = []
-    for row in rows:
-        place = f"line {start + 1 + rows.line_num}"
+    for place, row in _rows(lines, start + 1, separator):
         if any(cell.strip() for cell in row[len(header) :]):
             raise ValueError(
                 f"{place} has more cells than the header: quote text with {separator!r}"
@@ -80,6 +79,18 @@ def _table(text: str) -> list[Record]:
         if any(cell.strip() for cell in row) and row != header:
             records.append((place, list(zip(header, row, strict=False))))
     return records
+
+
+def _rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[str, list[str]]]:
+    rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    line = start + 1
+    try:
+        for row in rows:
+            yield f"line {line}", row
+            line = start + 1 + rows.line_num
+    except csv.Error as error:
+        advice = "If a cell starts with a quotation mark, quote the whole cell and double that mark"
+        raise ValueError(f"line {line}: {error}. {advice}.") from error
 
 
 def _json(text: str) -> list[Record]:

@@ -1,6 +1,6 @@
 """Every checkpoint that Kinemetric loads: its source, checksum and licence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from safetensors import safe_open
@@ -86,5 +86,15 @@ LAION_AESTHETIC = Weights(
         "sa_0_4_vit_l_14_linear.pth",
         "2cd4e60f4f24ae3bcd57b847b13c1f3ba27edc28cc1a7f9ce74ee9f421243cba",
         4_071,
+    ),
+)
+LAION_AESTHETIC_B32 = Weights(
+    "laion_aesthetic_b32",
+    "MIT",
+    replace(
+        LAION_AESTHETIC.file,
+        path="sa_0_4_vit_b_32_linear.pth",
+        sha256="c7b14cead230694acc7b9447974d3cad78003c72da032e402a303b6c2429e85f",
+        size=3_047,
     ),
 )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -22,12 +22,17 @@ class Heading:
     decimals: int
     about: str = ""
     curve: str = ""
+    settings: Mapping[str, object] = field(default_factory=dict)
     signature: str = ""
 
     @property
     def label(self) -> str:
-        scale = "" if self.factor == 1 else f" ×{self.factor:g}"
-        return f"{self.name}{scale} {'↑' if self.higher_is_better else '↓'}"
+        return f"{self.name} {self.unit}"
+
+    @property
+    def unit(self) -> str:
+        scale = "" if self.factor == 1 else f"×{self.factor:g} "
+        return scale + ("↑" if self.higher_is_better else "↓")
 
     def format(self, value: float) -> str:
         return NO_VALUE if math.isnan(value) else f"{value * self.factor:.{self.decimals}f}"
@@ -90,9 +95,15 @@ class Grid:
         return max(cell.n + cell.n_missing for cell in cells)
 
     @property
+    def settings(self) -> str:
+        used = {name: value for each in self.headings for name, value in each.settings.items()}
+        return ", ".join(f"{name} {value}" for name, value in used.items())
+
+    @property
     def notes(self) -> list[str]:
         cells = self._cells.values()
         notes = {
+            f"Settings: {self.settings}.": bool(self.settings),
             INTERVAL_NOTE: any(cell.interval for cell in cells),
             '"3 of 4" counts the videos that have a value.': any(cell.count for cell in cells),
             STAND_IN_NOTE: any("~" in heading.name for heading in self.headings),

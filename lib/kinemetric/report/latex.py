@@ -27,7 +27,8 @@ def latex_table(grid: Grid) -> str:
     )
     opening = rf"\begin{{tabular}}{{l{'r' * len(grid.headings)}}}"
     lines = [opening, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join(lines) + "\n"
+    comments = [f"% {note}" for note in grid.notes]
+    return "\n".join(comments + lines) + "\n"
 
 
 def _title(heading: Heading) -> str:

@@ -1,5 +1,7 @@
 """The closing table of a run."""
 
+import textwrap
+
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -9,31 +11,15 @@ from kinemetric.report.grid import Cell, Grid
 from kinemetric.results.tables import Tables
 
 PROBLEMS_SHOWN = 8
+NAME_WIDTH = 18
+PADDING = 3
 
 
 def print_summary(tables: Tables, console: Console) -> None:
     grid = Grid(tables.summary, tables.run["metrics"])
-    labels = [heading.label for heading in grid.headings]
-    label_width = max(map(len, labels))
-    table, room = Table(), 0
-    pages = []
-    for model in grid.models:
-        cells = [_cell(grid.cell(model, heading)) for heading in grid.headings]
-        count = grid.videos(model)
-        width = max(*map(len, cells), min(len(model), 24), 11) + 3
-        # Models that do not fit go into a further table: wrapped numbers are hard to read.
-        if width > room:
-            table = Table(Column(width=label_width), box=box.SIMPLE_HEAD, show_edge=False)
-            pages.append((table, [[Text(label)] for label in labels]))
-            room = console.width - label_width - 2
-        room -= width
-        title = Text(f"{model}\n{count} video{'s' * (count != 1)}")
-        table.add_column(title, overflow="fold", max_width=width - 3)
-        for row, cell in zip(pages[-1][1], cells, strict=True):
-            row.append(cell)
-    for table, rows in pages:
-        for row in rows:
-            table.add_row(*row)
+    # One line per metric if all the models then fit side by side, and otherwise two.
+    pages = _pages(grid, console.width, " ")
+    for table in pages if len(pages) == 1 else _pages(grid, console.width, "\n"):
         console.print(table, "")
     for note in grid.notes:
         console.print(Text(note, style="dim"), soft_wrap=True)
@@ -54,6 +40,36 @@ def print_problems(tables: Tables, console: Console) -> None:
             console.print(Text(line, style), soft_wrap=True)
 
 
-def _cell(cell: Cell) -> Text:
-    details = "".join(f" {part}" for part in (cell.interval, cell.count) if part)
-    return Text.assemble((cell.text, "bold" if cell.best else ""), (details, "dim"))
+def _pages(grid: Grid, width: int, gap: str) -> list[Table]:
+    """Models that do not fit go into a further table: wrapped numbers are hard to read."""
+    labels = [Text.assemble(heading.name, gap, (heading.unit, "dim")) for heading in grid.headings]
+    pages: list[list[list[Text]]] = []
+    room = 0
+    for model in grid.models:
+        count = grid.videos(model)
+        title = Text(f"{textwrap.fill(model, NAME_WIDTH)}\n{count} video{'s' * (count != 1)}")
+        column = [title, *(_cell(grid.cell(model, heading), gap) for heading in grid.headings)]
+        if _width(column) > room:
+            pages.append([[Text(), *labels]])
+            room = width - _width(labels) + 1
+        pages[-1].append(column)
+        room -= _width(column)
+    return [_table(columns) for columns in pages]
+
+
+def _width(column: list[Text]) -> int:
+    return max(len(line) for text in column for line in text.plain.split("\n")) + PADDING
+
+
+def _table(columns: list[list[Text]]) -> Table:
+    titles, *rows = zip(*columns, strict=True)
+    headers = [Column(title, overflow="fold") for title in titles]
+    table = Table(*headers, box=box.SIMPLE_HEAD, show_edge=False)
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def _cell(cell: Cell, gap: str) -> Text:
+    count, interval = cell.count and f"  {cell.count}", cell.interval and gap + cell.interval
+    return Text.assemble((cell.text, "bold" if cell.best else ""), (count + interval, "dim"))

@@ -1,9 +1,11 @@
 """A result folder on disk."""
 
+import contextlib
 import json
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -31,13 +33,19 @@ def write_tables(tables: Tables, folder: Path) -> None:
     write_atomically(folder / RUN, json.dumps(tables.run, indent=2) + "\n")
 
 
+def stored_run(folder: Path) -> dict[str, Any]:
+    """The folder's `run.json`, or nothing if it has none of ours."""
+    with contextlib.suppress(OSError, ValueError):
+        run = json.loads((folder / RUN).read_bytes())
+        if isinstance(run, dict) and "format_version" in run:
+            return run
+    return {}
+
+
 def read_tables(folder: Path) -> Tables:
-    try:
-        run = json.loads((folder / RUN).read_text(encoding="utf-8"))
-        version = run["format_version"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise SetupError(f"{folder} has no readable run.json: {error}") from error
-    if version != FORMAT_VERSION:
+    if not (run := stored_run(folder)):
+        raise SetupError(f"{folder} holds no readable {RUN} of Kinemetric's")
+    if (version := run["format_version"]) != FORMAT_VERSION:
         raise SetupError(f"{folder} has result format {version}; upgrade Kinemetric to open it")
     scores, summary, chunks, curves = (_read_table(folder, name) for name in COLUMNS)
     return Tables(scores, summary, chunks, curves, run)

@@ -50,15 +50,17 @@ def text_pairs(weights: Weights, *pairs: tuple[str, str]) -> Constant:
     return Constant(name=f"{weights.name}{pairs!r}", weights=(weights,), compute=compute)
 
 
-def _aesthetic_head(device: torch.device) -> Tensor:
-    with Checkpoint(table.LAION_AESTHETIC, device) as checkpoint:
-        return torch.cat([checkpoint.take("weight")[0], checkpoint.take("bias")])
+def linear_head(weights: Weights) -> Constant:
+    """D weights and then the bias."""
+
+    def compute(device: torch.device) -> Tensor:
+        with Checkpoint(weights, device) as checkpoint:
+            return torch.cat([checkpoint.take("weight")[0], checkpoint.take("bias")])
+
+    return Constant(name=weights.name, weights=(weights,), compute=compute)
 
 
 DINO_B16 = embedding(Dino, table.DINO_B16, dino_view)
 DINO_S16 = embedding(Dino, table.DINO_S16, dino_view)
 CLIP_B32 = embedding(ImageTower, table.CLIP_B32, clip_view)
 CLIP_L14 = embedding(ImageTower, table.CLIP_L14, clip_view)
-AESTHETIC_HEAD = Constant(
-    name="aesthetic_head", weights=(table.LAION_AESTHETIC,), compute=_aesthetic_head
-)

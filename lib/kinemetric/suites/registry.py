@@ -20,7 +20,8 @@ QUICK = (
     "vbench.dynamic_degree~dis",
     "vbench.imaging_quality~sharp_clip",
 )
-STAND_INS = {metric.official_name: metric for metric in METRICS.values() if metric.is_stand_in}
+# Where a metric has several stand-ins, the first is its portable form.
+STAND_INS = {m.official_name: m for m in reversed(METRICS.values()) if m.is_stand_in}
 
 
 def select(names: str | Iterable[str] | None, networks: str = "official") -> list[Metric]:

@@ -83,7 +83,7 @@ DYNAMIC_PORTABLE = Dimension(
 AESTHETIC = Dimension(
     name="aesthetic_quality",
     about="LAION's aesthetic predictor on CLIP ViT-L/14, averaged over frames",
-    signals=(embeddings.CLIP_L14, embeddings.AESTHETIC_HEAD),
+    signals=(embeddings.CLIP_L14, embeddings.linear_head(weights.LAION_AESTHETIC)),
     terms=lambda features, head: kernels.linear_score(features, head) / 10,
 )
 AESTHETIC_PORTABLE = replace(
@@ -92,6 +92,12 @@ AESTHETIC_PORTABLE = replace(
     about="CLIP ViT-B/32's preference for descriptions of a beautiful picture over an ugly one",
     signals=(embeddings.CLIP_B32, BEAUTY),
     terms=kernels.preference,
+)
+AESTHETIC_SMALL = replace(
+    AESTHETIC,
+    stand_in="~laion_b32",
+    about="LAION's aesthetic predictor for CLIP ViT-B/32, a twentieth of the official one's work",
+    signals=(embeddings.CLIP_B32, embeddings.linear_head(weights.LAION_AESTHETIC_B32)),
 )
 IMAGING_PORTABLE = Dimension(
     name="imaging_quality",
@@ -144,6 +150,7 @@ METRICS = [
         DYNAMIC_PORTABLE,
         AESTHETIC,
         AESTHETIC_PORTABLE,
+        AESTHETIC_SMALL,
         IMAGING_PORTABLE,
     )
 ]

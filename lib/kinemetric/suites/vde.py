@@ -27,6 +27,7 @@ DIMENSIONS = [
     ("motion", vbench.SMOOTHNESS_PORTABLE),
     ("aesthetic", vbench.AESTHETIC),
     ("aesthetic", vbench.AESTHETIC_PORTABLE),
+    ("aesthetic", vbench.AESTHETIC_SMALL),
     ("clarity", vbench.IMAGING_PORTABLE),
     ("dynamic", vbench.DYNAMIC_PORTABLE),
 ]

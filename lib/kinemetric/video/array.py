@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import xxhash
 from numpy.typing import NDArray
+from PIL import Image
 
 from kinemetric.errors import SetupError, VideoError
 from kinemetric.video.clip import Pixels, VideoInfo
@@ -42,10 +43,13 @@ class FrameArray:
         return self._array if shape[3] == 3 else self._array.swapaxes(1, 2).swapaxes(2, 3)
 
 
-def stack_frames(frames: Sequence[Any]) -> Array:
+def stack_frames(images: Sequence[Any]) -> Array:
     """Single frames (arrays, tensors or Pillow images) as one video."""
+    frames: list[Any] = [
+        each.convert("RGB") if isinstance(each, Image.Image) else each for each in images
+    ]
     try:
-        return torch.stack(list(frames)) if torch.is_tensor(frames[0]) else np.stack(frames)
+        return torch.stack(frames) if torch.is_tensor(frames[0]) else np.stack(frames)
     except (ValueError, RuntimeError, TypeError) as error:
         raise SetupError(f"A list of frames does not make one video: {error}") from error
 

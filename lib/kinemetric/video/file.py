@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import av
@@ -16,12 +16,14 @@ from kinemetric.errors import VideoError
 from kinemetric.video.clip import MAX_FRAMES, Pixels, VideoInfo, check_size
 
 VIDEO_SUFFIXES = frozenset(
-    ".mp4 .m4v .mov .mkv .webm .avi .gif .apng .mpg .mpeg .ts .flv .wmv .ogv .y4m".split()  # noqa: SIM905
+    {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".gif", ".apng"}
+    | {".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mxf", ".flv", ".wmv", ".ogv", ".y4m"}
 )
 # Playlist formats are left out, since they make FFmpeg open other files and URLs.
-FORMATS = "mov,matroska,avi,gif,apng,mpeg,mpegvideo,mpegts,flv,asf,ogg,yuv4mpegpipe"
+FORMATS = "mov,matroska,avi,gif,apng,mpeg,mpegvideo,mpegts,flv,asf,mxf,ogg,yuv4mpegpipe"
 # Smaller frames decode sooner than threads can hand them over.
 THREADED_FROM_SIDE = 256
+GIF_TRAILER = b"\0;"
 
 
 def hash_file(path: Path) -> str:
@@ -41,6 +43,8 @@ class VideoFile:
         with self._open() as (container, stream):
             shown = stored = 0
             end = 0.0
+            first = None
+            cut_into = False
             for packet in container.demux():
                 if packet.pts is not None and packet.time_base:
                     end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
@@ -48,6 +52,10 @@ class VideoFile:
                     continue
                 if packet.is_corrupt:
                     raise VideoError(f"it is cut short or damaged at frame {stored}")
+                if not stored:
+                    first, cut_into = packet.pts, not packet.is_keyframe
+                elif first is not None and packet.pts is not None:
+                    cut_into |= packet.pts <= first
                 stored += 1
                 shown += not packet.is_discard
                 if shown > MAX_FRAMES:
@@ -55,8 +63,13 @@ class VideoFile:
             rate = stream.average_rate or stream.guessed_rate
             sides = sorted((stream.width, stream.height))
             info = VideoInfo(shown, sides[0], sides[1], float(rate) if rate else None)
-            _check_whole(container, stream, stored, end, info)
-            return info
+            if _is_truncated(self.path, container, stored < stream.frames, end, info):
+                raise VideoError(f"it is cut short, after {shown} frames")
+        if cut_into:
+            # Cut out of a longer stream, it may start with frames that refer to lost ones.
+            with self._open() as (container, stream):
+                return replace(info, frames=sum(1 for _ in container.decode(stream)))
+        return info
 
     def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
         with self._open() as (container, stream):
@@ -93,13 +106,19 @@ class VideoFile:
             raise VideoError(f"it is damaged or not a video ({error.strerror})") from error
 
 
-def _check_whole(
-    container: InputContainer, stream: av.VideoStream, stored: int, end: float, info: VideoInfo
-) -> None:
-    """Catch a file that was cut between two packets, in the formats whose headers can show it."""
-    formats = container.format.name.split(",")
-    declared = (container.duration or 0) / av.time_base
-    ends_early = end < declared - 2 / (info.fps or 1)
-    # An edit list also hides packets, but then the duration agrees with those that are left.
-    if ends_early and ("matroska" in formats or ("mov" in formats and stored < stream.frames)):
-        raise VideoError(f"it is cut short, at {end:.2f} of {declared:.2f} seconds")
+def _is_truncated(
+    path: Path, container: InputContainer, lacks_packets: bool, end: float, info: VideoInfo
+) -> bool:
+    """Catch a file that was cut between two packets, in the formats that can show it."""
+    kind = container.format.name.partition(",")[0]
+    if kind in ("matroska", "flv", "mov"):
+        ends_early = end < (container.duration or 0) / av.time_base - 2 / (info.fps or 1)
+        # An edit list also hides packets, but then the duration agrees with those that are left.
+        return ends_early and (kind != "mov" or lacks_packets)
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        if kind == "avi":
+            # A writer that could not seek back leaves the length at its largest value.
+            return size < int.from_bytes(file.read(8)[4:], "little") < 2**32 - 1
+        file.seek(max(0, size - 1024))
+        return kind == "gif" and not file.read().rstrip(b"\0\r\n ").endswith(GIF_TRAILER)

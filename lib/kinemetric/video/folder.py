@@ -1,5 +1,7 @@
 """A folder of numbered images as one video."""
 
+import re
+from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,7 @@ from kinemetric.video.clip import Pixels, VideoInfo, check_size
 from kinemetric.video.file import hash_file
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+NUMBER = re.compile(r"[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class FrameFolder:
     images: tuple[Path, ...]
 
     def identity(self) -> str:
+        _check_numbering([image.name for image in self.images])
         return xxhash.xxh3_128_hexdigest("".join(map(hash_file, self.images)).encode())
 
     def probe(self) -> VideoInfo:
@@ -32,11 +36,24 @@ class FrameFolder:
                 yield index, check_size(index, _read_image(path), info)
 
 
+def _check_numbering(names: list[str]) -> None:
+    """A stray or missing image would change the score unnoticed."""
+    patterns = Counter(NUMBER.sub("#", name.lower()) for name in names)
+    usual = patterns.most_common(1)[0][0]
+    for name in names:
+        if NUMBER.sub("#", name.lower()) != usual:
+            raise VideoError(f"{name} is not named like the frames beside it ({usual})")
+    numbers = np.array([NUMBER.findall(name) for name in names], float)
+    steps = np.diff(numbers[:, np.ptp(numbers, axis=0) > 0], axis=0)
+    # Frames named by their time differ by a step that is rounded, and so not quite even.
+    if steps.shape[1] == 1 and steps.max() > 1.5 * steps.min():
+        gap = int(steps.argmax())
+        raise VideoError(f"frames are missing between {names[gap]} and {names[gap + 1]}")
+
+
 def _read_image(path: Path) -> Pixels:
     data = np.fromfile(path, np.uint8)
-    images = cv2.imdecodemulti(data, cv2.IMREAD_COLOR_RGB, range=(0, 2))[1] if data.size else ()
-    if not images:
+    image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+    if image is None:
         raise VideoError(f"{path.name} is damaged or not an image")
-    if len(images) > 1:
-        raise VideoError(f"{path.name} is an animation, not one frame; convert it to a video file")
-    return np.asarray(images[0], np.uint8)
+    return np.asarray(image, np.uint8)
