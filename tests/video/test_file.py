@@ -60,19 +60,22 @@ def test_a_truncated_file_is_not_a_shorter_video(tmp_path, name, between_packets
         read_frames(path)
 
 
-def test_a_cut_at_an_open_keyframe_keeps_the_frames_that_can_be_decoded(tmp_path):
+@pytest.mark.parametrize("restart_clock", [False, True])
+def test_a_cut_at_an_open_keyframe_keeps_the_frames_that_decode(tmp_path, restart_clock):
     whole, cut = tmp_path / "whole.mkv", tmp_path / "cut.mkv"
     with av.open(str(whole), "w") as container:
         settings = {"x264-params": "open-gop=1:keyint=10:b-adapt=0:scenecut=0"}
         stream = container.add_stream("libx264", 8, settings, width=176, height=144)
         for frame in [*map(av.VideoFrame.from_ndarray, carphone()[:30]), None]:
             container.mux(stream.encode(frame))
-    with av.open(str(whole)) as source, av.open(str(cut), "w") as target:
+    unshifted = {"avoid_negative_ts": "disabled"}
+    with av.open(str(whole)) as source, av.open(str(cut), "w", options=unshifted) as target:
         stream = target.add_stream_from_template(source.streams.video[0])
         packets = [packet for packet in source.demux() if packet.size]
         packets = packets[[i for i, packet in enumerate(packets) if packet.is_keyframe][1] :]
+        start = packets[0].pts * restart_clock
         for packet in packets:
-            packet.stream = stream
+            packet.stream, packet.pts, packet.dts = stream, packet.pts - start, packet.dts - start
             target.mux(packet)
     assert len(packets) > 20
     assert np.array_equal(read_frames(cut), read_frames(whole)[10:])

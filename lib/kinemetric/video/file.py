@@ -54,8 +54,9 @@ class VideoFile:
                     raise VideoError(f"it is cut short or damaged at frame {stored}")
                 if not stored:
                     first, cut_into = packet.pts, not packet.is_keyframe
-                elif first is not None and packet.pts is not None:
-                    cut_into |= packet.pts <= first
+                elif stored == 1 and first is not None:
+                    # Matroska stores no time for frames from before its start.
+                    cut_into |= packet.pts is None or packet.pts <= first
                 stored += 1
                 shown += not packet.is_discard
                 if shown > MAX_FRAMES:
