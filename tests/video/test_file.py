@@ -81,6 +81,13 @@ def test_a_cut_at_an_open_keyframe_keeps_the_frames_that_decode(tmp_path, restar
     assert np.array_equal(read_frames(cut), read_frames(whole)[10:])
 
 
+def test_a_tag_that_is_not_utf_8_does_not_matter(tmp_path):
+    path = write_video(tmp_path / "a.mp4", panning(3))
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert len(read_frames(path)) == 3
+
+
 def test_damage_inside_a_file_is_not_concealed(tmp_path):
     path = write_video(tmp_path / "a.mp4", carphone()[:48])
     with av.open(str(path)) as container:

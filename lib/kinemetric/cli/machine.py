@@ -53,7 +53,7 @@ def doctor() -> None:
             echo(f"      run `kinemetric fetch {users[0]}`, or download {weights.file.url}")
             echo(f"      to {weights.file.destination}")
     echo("\nOnly as stand-ins")
-    for name, stand_in in STAND_INS.items():
+    for name, stand_in in sorted(STAND_INS.items()):
         if name not in METRICS:
             echo(f"  {stand_in.name}")
 

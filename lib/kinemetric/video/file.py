@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -23,6 +24,8 @@ VIDEO_SUFFIXES = frozenset(
 FORMATS = "mov,matroska,avi,gif,apng,mpeg,mpegvideo,mpegts,flv,asf,mxf,ogg,yuv4mpegpipe"
 # Smaller frames decode sooner than threads can hand them over.
 THREADED_FROM_SIDE = 256
+# Before version 19, PyAV refuses a file with a tag that is not UTF-8 unless told otherwise.
+LENIENT_TAGS: Any = {"metadata_errors": "ignore"} if int(av.__version__[:2]) < 19 else {}
 GIF_TRAILER = b"\0;"
 
 
@@ -62,7 +65,7 @@ class VideoFile:
                 if shown > MAX_FRAMES:
                     break
             rate = stream.average_rate or stream.guessed_rate
-            sides = sorted((stream.width, stream.height))
+            sides = sorted((stream.codec_context.width, stream.codec_context.height))
             info = VideoInfo(shown, sides[0], sides[1], float(rate) if rate else None)
             if _is_truncated(self.path, container, stored < stream.frames, end, info):
                 raise VideoError(f"it is cut short, after {shown} frames")
@@ -74,9 +77,9 @@ class VideoFile:
 
     def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
         with self._open() as (container, stream):
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             if info.short_side < THREADED_FROM_SIDE:
-                stream.thread_count = 1
+                stream.codec_context.thread_count = 1
             reformatter = VideoReformatter()
             index = -1
             for index, frame in enumerate(container.decode(stream)):
@@ -95,7 +98,7 @@ class VideoFile:
         limits = {"format_whitelist": FORMATS, "protocol_whitelist": "file"}
         try:
             with av.open(
-                f"file:{self.path}", container_options=limits, metadata_errors="ignore"
+                f"file:{self.path}", container_options=limits, **LENIENT_TAGS
             ) as container:
                 stream = container.streams.best("video")
                 if not isinstance(stream, av.VideoStream):
