@@ -1,11 +1,13 @@
 """A notebook's parameters, and the scoring that they ask for."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from IPython.display import display
+from rich.filesize import decimal
 
 from kinemetric.book.footage import Footage
 from kinemetric.book.layout import PROBLEM, PROFILE_OF_NETWORKS, repository, results_folder
@@ -19,6 +21,8 @@ from kinemetric.results.tables import COLUMNS
 from kinemetric.scoring import score
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import select, weights_of
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class Chapter:
         }
         size = sum(each.file.size for each in weights_of(chosen) if not each.file.find())
         if size and measure != "nothing":
-            display({"text/plain": f"Weights to download: {size / 1e6:,.1f} MB"}, raw=True)
+            log.warning("Weights to download: %s", decimal(size))
 
     def examples(self, table: str, footage: Mapping[str, Any], **options: Any) -> Measured:
         """Score the book's own clips. If an input is out of reach, give the stored result."""
