@@ -22,7 +22,7 @@ book: install ## Build the book from stored results, scoring nothing (PROFILE=)
 	$(BIN)/python -m kinemetric.book publish
 
 lab: install ## Open the notebooks in JupyterLab
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
 test: install ## Run the quick tests
 	$(BIN)/pytest -m 'not slow'
