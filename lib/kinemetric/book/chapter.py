@@ -19,7 +19,7 @@ from kinemetric.result import Result, load
 from kinemetric.results.files import RUN
 from kinemetric.results.tables import COLUMNS
 from kinemetric.scoring import score
-from kinemetric.suites.metric import Options
+from kinemetric.suites.metric import Options, official_name
 from kinemetric.suites.registry import select, weights_of
 
 log = logging.getLogger(__name__)
@@ -130,7 +130,7 @@ class Chapter:
         """From `out`, unless a narrower run has left fewer rows or columns there."""
         if (self.out / table / RUN).exists():
             result = load(self.out / table)
-            metrics = {name.partition("~")[0] for name in result.run["metrics"]}
+            metrics = {official_name(name) for name in result.run["metrics"]}
             if metrics >= self.asked and set(result.summary["model"]) >= set(models):
                 return Measured(result, "stored result")
         return self.of_profile(self._nearest_profile, table)

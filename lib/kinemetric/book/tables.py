@@ -14,13 +14,14 @@ from kinemetric.report.latex import latex_table
 from kinemetric.report.page import table_html
 from kinemetric.results.files import csv_text
 from kinemetric.storage import write_atomically
+from kinemetric.suites.metric import official_name
 from kinemetric.suites.registry import METRICS, STAND_INS
 
 
 def forms(measured: Measured, names: Sequence[str]) -> dict[str, Any]:
     """The run's entries for these official names, in whichever form it measured them."""
     described = measured.result.run["metrics"]
-    return {m: described[m] for name in names for m in described if m.partition("~")[0] == name}
+    return {m: described[m] for name in names for m in described if official_name(m) == name}
 
 
 def value(measured: Measured, model: str, name: str) -> str:
@@ -105,7 +106,7 @@ def stand_in_agreement(portable: Measured, official: Measured, names: Sequence[s
     values = scores.pivot_table("value", ["model", "video"], "metric", "first")
     rows = []
     for metric in sorted(forms(portable, names) | forms(official, names)):
-        name = metric.partition("~")[0]
+        name = official_name(metric)
         if name != metric and name in values:
             pair = values[[metric, name]].dropna()
             rows.append((metric, len(pair), pair[metric].corr(pair[name], method="spearman")))

@@ -65,10 +65,11 @@ def fetch(
     networks: options.Networks = "official",
 ) -> None:
     """Download and verify weights, so that later runs need no network."""
+    from kinemetric.networks.weights import in_fetch_order
     from kinemetric.suites.registry import select, weights_of
 
     needed = weights_of(select(names or None, networks))
-    for weights in sorted(needed, key=lambda each: each.file.size):
+    for weights in in_fetch_order(needed):
         echo(f"{weights.name} ({weights.licence}): {weights.file.fetch()}")
     if not needed:
         echo("These metrics need no weights.")

@@ -17,6 +17,7 @@ from kinemetric.engine.prefetch import prefetch
 from kinemetric.engine.progress import progress_bar
 from kinemetric.engine.warm import measure_of
 from kinemetric.inputs.task import Task
+from kinemetric.networks.weights import in_fetch_order
 from kinemetric.signals.pixels import PREVIEW
 from kinemetric.signals.signal import Constant, FrameSignal, Request, Signal
 from kinemetric.suites.metric import Metric, Options, Plan, Score
@@ -91,8 +92,7 @@ class Engine:
         constants = {s: None for m in self.metrics for s in m.signals if isinstance(s, Constant)}
         stored = {constant: self.cache.read(constant.key) for constant in constants}
         needed = [*signals, *(constant for constant in stored if not stored[constant])]
-        # The smallest first: a missing head should not come to light after a long download.
-        for weights in sorted({w for s in needed for w in s.weights}, key=lambda w: w.file.size):
+        for weights in in_fetch_order(each for signal in needed for each in signal.weights):
             weights.file.fetch()
         with self._inference():
             for constant, arrays in stored.items():

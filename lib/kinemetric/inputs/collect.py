@@ -16,6 +16,7 @@ from kinemetric.inputs.folders import absolute, find_videos, model_names, open_c
 from kinemetric.inputs.manifest import Entry, read_manifest
 from kinemetric.inputs.task import Task
 from kinemetric.video.array import Array, FrameArray, stack_frames
+from kinemetric.video.clip import Clip
 
 log = logging.getLogger(__name__)
 
@@ -64,23 +65,24 @@ def _are_frames(items: Sequence[object]) -> bool:
 
 
 def _found(sources: Sources, model: str = "") -> list[Task]:
-    located: list[tuple[Path, Path]] = []
+    located: list[tuple[Path, Path, Clip]] = []
     arrays = []
     for source in _flatten(sources):
         if isinstance(source, np.ndarray | torch.Tensor):
             arrays.append(source)
         else:
             root = absolute(source)
-            located += [(root.parent if path == root else root, path) for path in find_videos(root)]
+            for path, clip in find_videos(root).items():
+                located.append((root.parent if path == root else root, path, clip))
     if model and not (located or arrays):
         raise SetupError(f"The model {model} has no videos")
-    names = model_names(folder for folder, _ in located)
+    names = model_names(folder for folder, _, _ in located)
     tasks = []
-    for folder, path in located:
+    for folder, path, clip in located:
         video = path.relative_to(folder).as_posix()
         if model and len(names) > 1:
             video = f"{names[folder]}/{video}"
-        tasks.append(Task(model or names[folder], video, open_clip(path), path))
+        tasks.append(Task(model or names[folder], video, clip, path))
     return tasks + [Task(model or ARRAY_MODEL, str(i), FrameArray(a)) for i, a in enumerate(arrays)]
 
 

@@ -42,15 +42,16 @@ def open_clip(path: Path) -> Clip:
     return Animation(path) if is_animation(path) else VideoFile(path)
 
 
-def find_videos(path: Path) -> list[Path]:
+def find_videos(path: Path) -> dict[Path, Clip]:
     """The videos under a path: its video files or, if it has none, its folders of frames."""
     if not path.exists():
         raise SetupError(f"{path} does not exist")
     if not path.is_dir():
-        return [path]
-    files: list[Path] = []
+        return {path: open_clip(path)}
+    files: dict[Path, Clip] = {}
+    frame_folders: dict[Path, Clip] = {}
     others: list[Path] = []
-    frame_folders, seen = [], set()
+    seen = set()
     for root, children, names in os.walk(path, followlinks=True, onerror=_refuse):
         folder = Path(root)
         if folder.resolve() in seen:
@@ -59,11 +60,12 @@ def find_videos(path: Path) -> list[Path]:
         seen.add(folder.resolve())
         children[:] = natsorted(name for name in children if not name.startswith((".", "__MACOSX")))
         videos, images = list_folder(folder)
-        files += videos
+        files |= {video: open_clip(video) for video in videos}
         if images:
-            frame_folders.append(folder)
+            frame_folders[folder] = FrameFolder(tuple(images))
         others += [folder / name for name in names if _is_unknown_video(name)]
-    found = files or [folder for folder in frame_folders if folder != path] or frame_folders
+    inner = {folder: clip for folder, clip in frame_folders.items() if folder != path}
+    found = files or inner or frame_folders
     # Images beside video files are posters and the like. Elsewhere they may have been meant.
     expected = {*found, *(file.parent for file in files)}
     if others := others + [folder for folder in frame_folders if folder not in expected]:

@@ -1,5 +1,6 @@
 """Every checkpoint that Kinemetric loads: its source, checksum and licence."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import torch
@@ -17,6 +18,11 @@ class Weights:
     @property
     def label(self) -> str:
         return f"{self.name}@{self.file.sha256[:8]}"
+
+
+def in_fetch_order(needed: Iterable[Weights]) -> list[Weights]:
+    """The smallest first: a missing head should not come to light after a long download."""
+    return sorted(set(needed), key=lambda each: each.file.size)
 
 
 def read_tensors(weights: Weights) -> dict[str, torch.Tensor]:

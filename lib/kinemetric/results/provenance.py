@@ -56,7 +56,7 @@ def describe_run(
                 "higher_is_better": metric.higher_is_better,
                 "factor": metric.factor,
                 "decimals": metric.decimals,
-                "settings": {name: getattr(options, name) for name in metric.options},
+                "settings": metric.settings(options),
                 "signature": metric.signature(options),
             }
             for metric in metrics

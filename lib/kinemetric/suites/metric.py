@@ -62,6 +62,11 @@ def undefined(reason: str) -> Plan:
     return Plan((), lambda: Score(reason=reason))
 
 
+def official_name(name: str) -> str:
+    """A metric's name without its stand-in."""
+    return name.partition("~")[0]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     name: str
@@ -90,7 +95,7 @@ class Metric:
 
     @property
     def official_name(self) -> str:
-        return self.name.partition("~")[0]
+        return official_name(self.name)
 
     @property
     def is_stand_in(self) -> bool:
@@ -100,12 +105,15 @@ class Metric:
     def weights(self) -> list[Weights]:
         return list(dict.fromkeys(each for signal in self.signals for each in signal.weights))
 
+    def settings(self, options: Options) -> dict[str, object]:
+        return {name: getattr(options, name) for name in self.options}
+
     def signature(self, options: Options) -> str:
         """How a value was made. Values with unlike signatures are never averaged."""
         revisions = [self.revision, *(signal.revision for signal in self.signals)]
         parts = {
             "metric": self.name,
-            **{name: getattr(options, name) for name in self.options},
+            **self.settings(options),
             "networks": "+".join(each.label for each in self.weights) or "none",
             "precision": PRECISION,
             "revision": ".".join(map(str, revisions)),
