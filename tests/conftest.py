@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import kinemetric
 from kinemetric import cli
+from support import judge
 from support import tiny as tiny_networks
 from support.videos import panning, write_video
 
@@ -19,6 +20,17 @@ def own_cache(tmp_path, monkeypatch):
     """No test reads another's signals, or leaves seeded networks' values in the user's cache."""
     monkeypatch.setenv("KINEMETRIC_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    # Nor does one spend the user's money.
+    for name in [n for n in os.environ if n.startswith(("OPENAI_", "WORLDFOUNDRY_"))]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with judge.serving() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        monkeypatch.setenv("OPENAI_API_KEY", judge.KEY)
+        yield running
 
 
 @pytest.fixture

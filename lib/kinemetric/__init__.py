@@ -8,16 +8,29 @@ from kinemetric.errors import SetupError
 if TYPE_CHECKING:
     from kinemetric import kernels
     from kinemetric.inputs.edit import Edit
+    from kinemetric.judge.settings import Judge
     from kinemetric.networks.warm import unload
     from kinemetric.result import Result, load
-    from kinemetric.scoring import score
+    from kinemetric.scoring import estimate, score
 
-__all__ = ["Edit", "Result", "SetupError", "kernels", "load", "score", "unload"]
+__all__ = [
+    "Edit",
+    "Judge",
+    "Result",
+    "SetupError",
+    "estimate",
+    "kernels",
+    "load",
+    "score",
+    "unload",
+]
 
 # Imported on first use, so that `kinemetric --help` does not wait for torch.
 _HOMES = {
     "Edit": "inputs.edit",
+    "Judge": "judge.settings",
     "Result": "result",
+    "estimate": "scoring",
     "load": "result",
     "score": "scoring",
     "unload": "networks.warm",

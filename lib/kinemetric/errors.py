@@ -13,5 +13,9 @@ class UnavailableError(SetupError):
         self.needs = needs
 
 
+class NoKeyError(SetupError):
+    """A judge was asked for, and there are no credentials."""
+
+
 class VideoError(Exception):
     """One video cannot be read. The rest of the run goes on."""

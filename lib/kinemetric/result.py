@@ -16,7 +16,7 @@ from kinemetric.storage import write_atomically
 
 
 class Result(Tables):
-    """`scores`, `summary`, `chunks`, `terms` and `curves` are pandas frames; `run` is a dict."""
+    """`scores`, `summary`, `chunks`, `terms`, `judgements` and `curves` are pandas frames."""
 
     @property
     def failed(self) -> bool:

@@ -1,21 +1,15 @@
 """`kinemetric.score`, which the command line and the notebooks call too."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 
-from kinemetric.engine.cache import Cache
-from kinemetric.engine.device import pick_device
-from kinemetric.engine.reference import RealVideos
-from kinemetric.engine.run import Engine
 from kinemetric.inputs.collect import PathLike, Sources, Videos, collect
+from kinemetric.judge.settings import Judge
 from kinemetric.result import Result
-from kinemetric.results import files
-from kinemetric.results.provenance import describe_run
-from kinemetric.results.recorder import Recorder
+from kinemetric.running import Run
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import select
 
@@ -37,6 +31,7 @@ def score(
     threshold: float = 0.1,
     size: int | None = None,
     reference: Sources | int = 1649,
+    judge: Judge | str | None = None,
     seed: int = 0,
     cache: bool = True,
     progress: bool = True,
@@ -63,38 +58,47 @@ def score(
         threshold: The jump in the share of lost points that CHScore counts as a cut.
         size: CHScore first shrinks frames to this shorter side.
         reference: For UMT-FVD, 1649 or 150 for the authors' features, or real videos.
-        seed: Seeds the bootstrap and DOVER's sampling.
+        judge: For the metrics that ask a chat model: its name, or a `Judge` with more settings.
+        seed: Seeds the bootstrap, DOVER's sampling and the order in which a judge sees models.
         cache: Whether to read and write the cache of signals.
         progress: Whether to show progress on standard error.
 
     Raises:
-        SetupError: The run cannot start. Nothing has been scored.
+        SetupError: The run cannot start, or the judge rejects the key or the model.
     """
-    chosen = select(metrics, networks)
+    judge = _settings(judge)
+    chosen = select(metrics, networks, judge)
     rate = None if fps is None else float(fps)
     tracking = _plain(grid_size), float(threshold), size and _plain(size)
     options = Options(_plain(chunks), weighting, rate, protocol, _plain(seed), *tracking)
-    store = Cache(cache)
-    real = RealVideos(reference, chosen, store, progress)
-    options = replace(options, reference=real.label)
-    engine = Engine(chosen, options, pick_device(device), store)
-    tasks = collect(videos, manifest)
-    if out is not None:
-        out = Path(out).expanduser()
-        files.check_writable(out)
-        if not overwrite:
-            signed = [(metric.name, metric.signature(options)) for metric in chosen]
-            rows = ((t.model, v, *s) for t in tasks for v in (t.video, "") for s in signed)
-            files.check_nothing_is_dropped(out, rows)
+    run = Run(chosen, options, judge, networks, device, cache, progress)
+    return run.score(collect(videos, manifest), out, overwrite, reference)
 
-    recorder = Recorder(tasks, chosen, options)
-    for outcome in engine.run(tasks, progress):
-        recorder.add(outcome)
-    run = describe_run(chosen, options, engine.device, networks)
-    result = Result(**vars(recorder.tables(run, options.seed, real.references(engine))))
-    if out is not None:
-        result.save(out, overwrite)
-    return result
+
+def estimate(
+    videos: Videos | None,
+    metrics: str | Iterable[str] | None,
+    *,
+    manifest: PathLike | None = None,
+    networks: str = "official",
+    fps: float | None = None,
+    judge: Judge | str | None = None,
+    seed: int = 0,
+    cache: bool = True,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """What `score` would ask of a judge, with a row per model. Nothing is sent.
+
+    `calls` and `images` are counted, less the `stored` replies, and tokens are estimated.
+    """
+    judge = _settings(judge)
+    options = Options(fps=None if fps is None else float(fps), seed=_plain(seed))
+    run = Run(select(metrics, networks, judge), options, judge, networks, "cpu", cache, progress)
+    return run.estimate(collect(videos, manifest))
+
+
+def _settings(judge: Judge | str | None) -> Judge:
+    return judge if isinstance(judge, Judge) else Judge(judge or "")
 
 
 def _plain(number: int | np.integer) -> int:

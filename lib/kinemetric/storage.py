@@ -2,10 +2,13 @@
 
 import hashlib
 import os
+import tempfile
 import uuid
 from pathlib import Path
 
 import platformdirs
+
+from kinemetric.errors import SetupError
 
 
 def cache_root() -> Path:
@@ -18,6 +21,14 @@ def copy_key(path: Path) -> str:
     status = path.stat()
     copy = repr((str(path.resolve()), status.st_size, status.st_mtime_ns))
     return hashlib.sha256(copy.encode()).hexdigest()
+
+
+def check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise SetupError(f"Cannot write to {folder}: {error.strerror}") from error
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

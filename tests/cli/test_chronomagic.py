@@ -10,11 +10,13 @@ import pandas as pd
 import pytest
 
 import kinemetric
+from kinemetric.judge.procedure import OfficialRubric
 from kinemetric.networks import weights
 from kinemetric.results.chronomagic_submission import SUBMISSION
 from kinemetric.suites import lvbench
 from kinemetric.suites.chronomagic import prompts, released
 from support import chronomagic, edits, hub, reference
+from support.judge import graded
 from support.videos import carphone, write_video
 
 OFFICIAL = "umt_fvd,umtscore,mtscore"
@@ -253,3 +255,28 @@ def test_only_what_is_needed_comes_from_the_hub(what, tmp_path):
         )
     assert (done.stdout, downloads) == ("1\n", [wanted]), done.stderr
     assert "Fetching" in done.stderr
+
+
+def test_a_named_judge_adds_the_fifth_column_and_only_the_papers_is_submitted(
+    evaluate, server, monkeypatch
+):
+    for model, grades in {"a_b": "133", "c": "222"}.items():
+        for part, grade in zip("123", grades, strict=True):
+            for name in chronomagic.IDS[: 3 if part == "1" else 1]:
+                write_video(Path(f"runs/{model}/{part}/{name}.mp4"), graded(int(grade), int(part)))
+    chosen = ["--metrics", "mtscore,gpt4o_mtscore"]
+    assert "In all: 6 calls" in evaluate(*chosen, "--rubric", "portable", "--dry-run")[1]
+    status, text = evaluate(*chosen, "--rubric", "portable", "--judge-model", "other")
+    assert (status, server.received) == (0, 6)
+    assert "gpt4o_mtscore~other" in text
+    assert read("results/all/c_1_GPT4o-MTScore~custom.json")["Average Score"] == 2
+    assert read(f"results/{SUBMISSION}")["c"]["Average_GPT4o-MTScore"] == -1
+
+    monkeypatch.setattr(OfficialRubric, "read", lambda rubric: {"score": "A stand-in."})
+    assert evaluate(*chosen, "--overwrite")[0] == 0
+    assert read(f"results/{SUBMISSION}")["a_b"]["Average_GPT4o-MTScore"] == pytest.approx(7 / 3)
+    assert read("results/merge_GPT4o-MTScore.json")["c"] == {"Average_GPT4o-MTScore": 2}
+    entry = read("results/all/a_b_1_GPT4o-MTScore.json")["Formatted Data"]["animal_04"]
+    assert (entry["Score"], entry["Brief Reasoning Statement"][:4]) == ("1", "seen")
+    assert len(read("results/GPT4o-MTScores_temp/scores_temp/c_1_metamorphic.json")) == 3
+    assert not list(Path("results").rglob("*~custom*"))

@@ -43,8 +43,12 @@ def unreachable(what):
 
 
 def need(*files):
+    return [reachable(file.fetch) for file in files]
+
+
+def reachable(read, *arguments):
     try:
-        return [file.fetch() for file in files]
+        return read(*arguments)
     except UnavailableError as error:
         unreachable(error.needs)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kinemetric.cli import chronomagic, editing, machine, prompts, scoring
+from kinemetric.cli import chronomagic, editing, machine, prompts, scoring, videobench
 from kinemetric.cli.running import run
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -13,6 +13,7 @@ app.command()(scoring.score)
 app.command()(scoring.vde)
 app.add_typer(editing.app, name="editing")
 app.add_typer(chronomagic.app, name="chronomagic")
+app.command()(videobench.videobench)
 app.command()(prompts.prompts)
 app.command("list")(machine.list_metrics)
 app.command()(machine.doctor)

@@ -7,8 +7,10 @@ from typer import Argument, BadParameter, Option, Typer, echo
 
 import kinemetric
 from kinemetric.cli import options
+from kinemetric.cli.judge import DryRun, close_dry_run, with_credentials, with_judge
 from kinemetric.cli.scoring import close
 from kinemetric.errors import SetupError
+from kinemetric.judge.settings import Judge
 
 if TYPE_CHECKING:
     from kinemetric.results.chronomagic_submission import Submission
@@ -28,7 +30,9 @@ def unneeded(name: str) -> Any:
 
 
 @app.command()
+@with_judge
 def evaluate(
+    *,
     model_names: Annotated[list[str], flag("model_names", "Folders in the input folder.")],
     input_folder: Annotated[Path, flag("input_folder", "Holds a folder for each model.")],
     more_names: Annotated[list[str] | None, Argument(hidden=True, metavar="MODEL")] = None,
@@ -45,7 +49,11 @@ def evaluate(
         Path | None, Option(help="Real videos for UMT-FVD.", show_default="the authors' features")
     ] = None,
     metrics: Annotated[
-        str | None, Option(help="Names such as chscore,umtscore.", show_default="all")
+        str | None,
+        Option(
+            help="Names such as chscore,umtscore.",
+            show_default="all, less GPT4o-MTScore unless a judge is named",
+        ),
     ] = None,
     networks: options.Networks = "official",
     cotracker: Annotated[
@@ -64,10 +72,11 @@ def evaluate(
     cache: options.UseCache = True,
     progress: options.Progress = True,
     video_frames_folder: Annotated[str, unneeded("video_frames_folder")] = "",
-    num_workers: Annotated[int, unneeded("num_workers")] = 0,
     hf_endpoint: Annotated[str, unneeded("hf_endpoint")] = "",
-    openai_api: Annotated[str, unneeded("openai_api")] = "",
-    api_base_url: Annotated[str, unneeded("api_base_url")] = "",
+    openai_api: Annotated[str, flag("openai_api", "The key.", hidden=True)] = "",
+    api_base_url: Annotated[str, flag("api_base_url", "The endpoint.", hidden=True)] = "",
+    dry_run: DryRun = False,
+    judge: Judge,
 ) -> None:
     """Score models on the benchmark's prompts, and write a leaderboard submission."""
     models = list(dict.fromkeys([*model_names, *(more_names or [])]))
@@ -85,19 +94,25 @@ def evaluate(
 
     # The leaderboard's CHScore is written from the terms that the other keeps.
     asked = metrics and f"{metrics},{metrics.replace('chscore_leaderboard', 'chscore')}"
-    names = [metric.name for metric in select_in_suite("chronomagic", asked, networks)]
+    judge = with_credentials(judge, key=openai_api, base_url=api_base_url)
+    chosen = select_in_suite("chronomagic", asked, networks, judge)
+    names = [metric.name for metric in chosen]
     root, folder = absolute(input_folder), absolute(output_folder)
     matched = layout.match({m: layout.model_files(root / m, eval_type) for m in models}, prompt_set)
     real = "own" if reference else matched.prompt_set
     settings = Options(grid_size=grid_size, threshold=threshold, size=size, reference=real)
     ledger = Ledger(folder)
-    if not overwrite:
-        ledger.check_replaceable(files.file_patterns(names, settings, models, eval_type))
+    if not (overwrite or dry_run):
+        ledger.check_replaceable(files.file_patterns(chosen, settings, models, eval_type))
         submission.merge(folder / "all", folder, models)  # A bad file shows now, not hours later.
     for line in matched.remarks():
         echo(line, err=True)
-    if openai_api or api_base_url:
-        echo("Kinemetric does not compute GPT4o-MTScore, so no API is called.", err=True)
+    if not (metrics or judge.is_named):
+        echo("GPT4o-MTScore is left out: it costs money. --judge-model adds it.", err=True)
+    shared: dict[str, Any] = {"networks": networks, "judge": judge, "seed": seed}
+    shared |= {"cache": cache, "progress": progress}
+    if dry_run:
+        close_dry_run(kinemetric.estimate(matched.videos, names, **shared))
     with (
         weights.COTRACKER2.file.read_from(cotracker),
         weights.INTERNVIDEO2.file.read_from(internvideo),
@@ -106,7 +121,6 @@ def evaluate(
         result = kinemetric.score(
             matched.videos,
             names,
-            networks=networks,
             out=folder,
             overwrite=overwrite,
             device=device,
@@ -114,19 +128,23 @@ def evaluate(
             threshold=threshold,
             size=size,
             reference=reference or matched.prompt_set,
-            seed=seed,
-            cache=cache,
-            progress=progress,
+            **shared,
         )
     result.remark(matched.remarks(), folder)
-    ledger.write(theirs := files.upstream_files(result, settings, matched.prompts, eval_type))
+    ledger.write(
+        theirs := files.upstream_files(result, chosen, settings, matched.prompts, eval_type)
+    )
     ledger.remove_all_but([*theirs, submission.SUBMISSION])
     written = files.write_breakdown(result, matched, folder)
-    if any(files.file_suffix(name, settings) for name in names):
+    # Another judge leaves only its own column out of the submission.
+    deciding = [metric for metric in chosen if not metric.procedure] or chosen
+    if any(files.file_suffix(metric, settings) for metric in deciding):
         ledger.remove_all_but(theirs)
         echo("No submission: the leaderboard takes no stand-ins and no other settings.", err=True)
     else:
         _submit(submission.merge(folder / "all", folder, models), folder)
+        if any(files.file_suffix(metric, settings) for metric in chosen):
+            echo("GPT4o-MTScore is left out of it: the judge or rubric is another.", err=True)
         if (matched.coverage["problem"] == "missing").any() or result.summary["n_missing"].any():
             echo("The submission lacks videos: complete them before you send it.", err=True)
     close(result, folder, *written)

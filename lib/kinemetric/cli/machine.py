@@ -24,7 +24,9 @@ def list_metrics() -> None:
         echo(f"{metric.name}{'  (in the quick set)' if metric.name in QUICK else ''}")
         echo(f"    {metric.about}.")
         needs = f" Needs: {', '.join(metric.needs)}." if metric.needs else ""
-        echo(f"    {low:g} to {high:g}, {direction} is better.{needs} Weights: {weights}.")
+        judge = metric.procedure and metric.procedure.judge
+        uses = f"Asks a judge, by default {judge}" if judge else f"Weights: {weights}"
+        echo(f"    {low:g} to {high:g}, {direction} is better.{needs} {uses}.")
     echo("\nA name with ~ uses a stand-in for the paper's network.")
 
 
@@ -76,8 +78,9 @@ def fetch(
     from kinemetric.suites.chronomagic import prompts
     from kinemetric.suites.editing import package
     from kinemetric.suites.registry import select, weights_of
+    from kinemetric.suites.videobench.layout import PROMPT_FILE
 
-    needed = weights_of(select(names or None, networks))
+    needed = weights_of(chosen := select(names or None, networks))
     steps: dict[str, Callable[[], object]] = {}
     suites = " ".join(names or []).replace(",", " ").lower().split()
     if "editing" in suites:
@@ -85,6 +88,10 @@ def fetch(
     if "chronomagic" in suites:
         files = (*prompts.PROMPT_FILES.values(), *prompts.FEATURE_FILES.values())
         steps |= {file.path: file.fetch for file in files}
+    if "videobench" in suites:
+        steps[PROMPT_FILE.path] = PROMPT_FILE.fetch
+    rubrics = [m.procedure.official for m in chosen if m.procedure and networks == "official"]
+    steps |= {rubric.file.path: rubric.file.fetch for rubric in rubrics}
     if data_root:
         package.adopt_checkpoints(data_root)
     for weights in in_fetch_order(needed):
@@ -105,11 +112,13 @@ def fetch(
 
 def cache(
     action: Annotated[
-        Literal["show", "clear"], Argument(help="clear removes the signals, and keeps weights.")
+        Literal["show", "clear"],
+        Argument(help="clear removes the signals, and keeps weights and replies."),
     ] = "show",
 ) -> None:
     """Show or clear the cache of measured signals."""
     from kinemetric.engine.cache import Cache
+    from kinemetric.judge.store import replies_folder
 
     store = Cache()
     if action == "clear":
@@ -117,6 +126,8 @@ def cache(
     sizes = [size for _, size, _ in store.entries()]
     echo(f"Cache:   {store.folder}")
     echo(f"         {len(sizes)} entries, {sum(sizes) / 1e6:.1f} MB of {store.limit / 1e9:g} GB")
+    replies = sum(1 for _ in replies_folder().glob("??/*.json"))
+    echo(f"Replies: {replies_folder()}\n         {replies} of a judge's, which are never removed")
 
 
 def _state(weights: "Weights") -> str:

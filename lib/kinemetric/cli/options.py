@@ -35,7 +35,7 @@ GridSize = Annotated[
 ]
 Threshold = Annotated[float, Option(help="The jump in lost points that CHScore counts as a cut.")]
 Size = Annotated[int | None, Option(help="CHScore first shrinks frames to this shorter side.")]
-Seed = Annotated[int, Option(help="Seeds the bootstrap and DOVER's sampling.")]
+Seed = Annotated[int, Option(help="Seeds the bootstrap, DOVER's sampling and a judge's order.")]
 UseCache = Annotated[bool, Option(help="Reuse and store what the networks measure.")]
 Progress = Annotated[bool, Option(help="Show progress and the time remaining.")]
 Overwrite = Annotated[

@@ -10,7 +10,7 @@ from kinemetric.errors import SetupError
 
 
 def prompts(
-    suite: Annotated[Literal["chronomagic", "vde", "editing"], Argument()],
+    suite: Annotated[Literal["chronomagic", "vde", "editing", "videobench"], Argument()],
     out: Annotated[
         Path | None, Option(help="A CSV, JSON or JSON Lines file.", show_default="CSV, printed")
     ] = None,
@@ -41,6 +41,7 @@ def prompts(
     from kinemetric.suites import lvbench
     from kinemetric.suites.chronomagic import prompts as chronomagic
     from kinemetric.suites.editing import layout
+    from kinemetric.suites.videobench.layout import prompt_table
 
     suffix = out.suffix.lower() if out else ".csv"
     if suffix not in (".csv", ".json", ".jsonl"):
@@ -51,6 +52,8 @@ def prompts(
         folders = [f"{part}/" for part in chronomagic.PARTS] if eval_type == "open" else [""]
         table = pd.concat([rows.set_axis(folder + rows.index + ".mp4") for folder in folders])
         table = table.reset_index(names="video")
+    elif suite == "videobench":
+        table = prompt_table()
     elif suite == "vde":
         table = lvbench.read_prompts(data_root, mapping)
     else:

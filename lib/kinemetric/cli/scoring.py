@@ -1,19 +1,24 @@
 """The commands that score videos."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 from typer import Argument, Exit, Option
 
 import kinemetric
 from kinemetric.cli import options
+from kinemetric.cli.judge import DryRun, close_dry_run, with_judge
 from kinemetric.errors import SetupError
+from kinemetric.judge.settings import Judge
 
 if TYPE_CHECKING:
     from kinemetric.result import Result
 
 
+@with_judge
 def score(
+    *,
     paths: Annotated[
         list[Path] | None,
         Argument(metavar="PATH...", help="Videos, or folders of videos. A folder is one model."),
@@ -42,27 +47,28 @@ def score(
     seed: options.Seed = 0,
     cache: options.UseCache = True,
     progress: options.Progress = True,
+    dry_run: DryRun = False,
+    judge: Judge,
 ) -> None:
     """Score videos and set models side by side. To resume a run, repeat it."""
+    shared: dict[str, Any] = {"manifest": manifest, "networks": networks, "fps": fps}
+    shared |= {"judge": judge, "seed": seed, "cache": cache, "progress": progress}
+    if dry_run:
+        close_dry_run(kinemetric.estimate(paths or None, metrics, **shared))
     result = kinemetric.score(
         paths or None,
         metrics,
-        manifest=manifest,
-        networks=networks,
         out=out,
         overwrite=overwrite,
         device=device,
         chunks=chunks,
         weighting=weighting,
-        fps=fps,
         protocol=protocol,
         grid_size=grid_size,
         threshold=threshold,
         size=size,
         reference=reference,
-        seed=seed,
-        cache=cache,
-        progress=progress,
+        **shared,
     )
     close(result, out)
 
@@ -120,13 +126,15 @@ def vde(
     close(result, output_dir)
 
 
-def close(result: "Result", out: Path | None, *tables: Path) -> None:
+def close(result: "Result", out: Path | None, *tables: Path, lines: Sequence[str] = ()) -> NoReturn:
     from rich.console import Console
 
     from kinemetric.report.terminal import print_problems, print_summary
 
     console = Console()
     print_summary(result, console)
+    for line in lines:
+        console.out(line, highlight=False)
     print_problems(result, Console(stderr=True))
     for path in tables:
         console.out(f"Table:  {path}", highlight=False)

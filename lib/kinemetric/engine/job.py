@@ -36,6 +36,8 @@ class Job:
         return f"cannot read the {role}{f' {path}' if path else ''}: {cause}"
 
     def plan(self, metric: Metric, options: Options) -> Plan:
+        if not self.tasks[0].takes(metric.name):
+            return undefined("the metric does not apply to it")
         video = self.inputs["video"].info
         assert video
         facts: dict[str, Any] = dict(vars(video), fps=video.fps or options.fps, prompt=self.prompt)

@@ -44,8 +44,10 @@ def make_jobs(
             f"{role} {one.identity or (one.input.path, one.error)}"
             for role, one in job.inputs.items()
         ]
-        jobs.setdefault((*contents[1:], job.prompt, contents[0]), job).tasks.append(task)
-    return [jobs[key] for key in sorted(jobs)]
+        key = (*contents[1:], job.prompt, contents[0], *sorted(task.only))
+        jobs.setdefault(key, job).tasks.append(task)
+    # A judge's group is held in memory until it is whole.
+    return sorted((jobs[key] for key in sorted(jobs)), key=lambda job: job.tasks[0].group)
 
 
 def note_what_is_lacking(jobs: Sequence[Job], work_of: Callable[[Job], Work], shown: bool) -> None:

@@ -53,7 +53,7 @@ class Engine:
         self._kept: dict[Key, Rows] = {}
         self._awaited: Counter[Key] = Counter()
 
-    def run(self, tasks: Sequence[Task], progress: bool) -> Iterator[Outcome]:
+    def run(self, tasks: Sequence[Task], progress: bool) -> Generator[Outcome, None, None]:
         """Outcomes as they finish. Every `SetupError` comes before the first of them."""
         with contextlib.closing(self.cache):
             jobs = make_jobs(tasks, self.metrics, self.cache, progress)
@@ -169,8 +169,11 @@ class Engine:
             yield Outcome(task, scores, None if previews in work.failures else preview)
 
     def _finish(self, plan: Plan, work: Work) -> Score | Failure:
-        def answer(request: Request, key: Key) -> torch.Tensor:
-            rows = torch.from_numpy(work.rows[key].at(request.rows))
+        def answer(request: Request, key: Key) -> torch.Tensor | list[bytes]:
+            stored = work.rows[key].at(request.rows)
+            if stored.dtype.kind == "S":
+                return stored.tolist()
+            rows = torch.from_numpy(stored)
             rows = rows if isinstance(request.signal, FrameSignal) else rows[0]
             return rows if isinstance(request.signal, ClipSignal) else rows.double()
 
@@ -181,7 +184,7 @@ class Engine:
         score = plan.finish(*map(answer, plan.requests, keys))
         if isinstance(score, Failure) or score.reason or score.features is not None:
             return score
-        if math.isfinite(score.value):
+        if math.isfinite(score.value) or score.images:
             return score
         return Failure(f"the score came out as {score.value}")
 

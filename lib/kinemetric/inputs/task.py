@@ -22,6 +22,11 @@ class Task:
     prompt: str = ""
     others: dict[Role, Input] = field(default_factory=dict)
     """An edit's source, mask and reference image."""
+    only: frozenset[str] = frozenset()
+    """The metrics that apply to it, where a benchmark gives each its own videos. Empty for all."""
+    example: bool = False
+    """Whether it is only shown to a judge beside the others, and gets no row."""
+    group: str = ""
 
     def __post_init__(self) -> None:
         # A name that is not UTF-8 arrives with lone surrogates, which no table could hold.
@@ -29,6 +34,9 @@ class Task:
             text.encode(errors="backslashreplace").decode()
             for text in (self.model, self.video, self.prompt)
         )
+
+    def takes(self, metric: str) -> bool:
+        return not self.only or metric in self.only
 
     @property
     def given(self) -> frozenset[str]:

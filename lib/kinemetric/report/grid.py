@@ -14,6 +14,15 @@ INTERVAL_NOTE = (
 STAND_IN_NOTE = "A name with ~ is measured on a stand-in: do not set it beside published figures."
 
 
+def usage_lines(usage: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """From the entry `judge` of `run.json`."""
+    line = (
+        "{model}: {calls:,} calls with {images:,} images, {prompt_tokens:,} tokens in and "
+        "{completion_tokens:,} out; {stored:,} stored replies."
+    )
+    return [line.format(model=model, **counts) for model, counts in usage.items()]
+
+
 @dataclass(frozen=True)
 class Heading:
     name: str
@@ -25,16 +34,17 @@ class Heading:
     curve: str = ""
     caveat: str = ""
     of_set: bool = False
+    mark: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
     signature: str = ""
 
     @property
     def label(self) -> str:
-        return f"{self.name} {self.unit}"
+        return f"{self.name}{self.mark} {self.unit}"
 
     @property
     def column(self) -> str:
-        return self.title or self.name
+        return (self.title or self.name) + self.mark
 
     @property
     def unit(self) -> str:
@@ -105,8 +115,8 @@ class Grid:
 
     @property
     def settings(self) -> str:
-        used = {name: value for each in self.headings for name, value in each.settings.items()}
-        return ", ".join(f"{name} {value}" for name, value in used.items())
+        used = (f"{name} {value}" for h in self.headings for name, value in h.settings.items())
+        return ", ".join(dict.fromkeys(used))
 
     @property
     def notes(self) -> list[str]:
@@ -118,6 +128,6 @@ class Grid:
                 cell.n_missing for cell in cells
             ),
             **{heading.caveat: bool(heading.caveat) for heading in self.headings},
-            STAND_IN_NOTE: any("~" in heading.name for heading in self.headings),
+            STAND_IN_NOTE: any("~" in heading.label for heading in self.headings),
         }
         return [note for note, applies in notes.items() if applies]

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import jinja2
 
-from kinemetric.report.grid import Grid, Heading
+from kinemetric.judge.procedure import REASON
+from kinemetric.report.grid import Grid, Heading, usage_lines
 from kinemetric.results.tables import Tables
 
 # Paul Tol's muted scheme, which readers with colour blindness can tell apart.
 COLOURS = ("#332288", "#cc6677", "#117733", "#999933", "#44aa99", "#882255", "#aa4499", "#88ccee")
 PROBLEMS_SHOWN = 500
+REASONS_SHOWN = 50
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("kinemetric.report"),
@@ -55,6 +57,8 @@ class Section:
     values: Axis
     curves: dict[str, list[float]]
     over_time: Axis
+    reasons: list[tuple[str, str, float, str]]
+    """Model, video, score and the judge's reason: each model's lowest."""
 
 
 def table_html(grid: Grid, by_model: bool = False) -> str:
@@ -81,15 +85,24 @@ def report_html(tables: Tables) -> str:
         more_problems=len(problems) - PROBLEMS_SHOWN,
         failed=len(tables.scores[tables.scores["status"] == "failed"].groupby(["model", "video"])),
         axis=Axis.spanning,
+        usage=usage_lines(tables.run.get("judge", {})),
+        reasons_shown=REASONS_SHOWN,
     )
 
 
 def _section(tables: Tables, grid: Grid, heading: Heading) -> Section:
     cells = [grid.cell(model, heading) for model in grid.models]
     points = tables.curves[tables.curves["metric"] == heading.name]
+    said = tables.judgements
+    said = said[(said["metric"] == heading.name) & (said["step"] == REASON)]
+    graded = said.merge(tables.scores, on=["model", "video", "metric"])
+    lowest = graded.sort_values(["model", "value"], kind="stable").groupby("model")
     return Section(
         heading,
         Axis.spanning(value for cell in cells for value in (cell.ci_low, cell.value, cell.ci_high)),
         {str(model): rows["value"].tolist() for model, rows in points.groupby("model", sort=False)},
         Axis.spanning(points["value"]),
+        list(
+            lowest.head(REASONS_SHOWN)[["model", "video", "value", "text"]].itertuples(index=False)
+        ),
     )

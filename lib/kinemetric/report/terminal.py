@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from kinemetric.report.grid import Cell, Grid
+from kinemetric.report.grid import Cell, Grid, usage_lines
 from kinemetric.results.tables import Tables
 
 PROBLEMS_SHOWN = 8
@@ -26,7 +26,7 @@ def print_summary(tables: Tables, console: Console) -> None:
     pages = _pages(grid, console.width, " ")
     for table in pages if len(pages) == 1 else _pages(grid, console.width, "\n"):
         console.print(table, "")
-    for note in grid.notes:
+    for note in (*grid.notes, *usage_lines(tables.run.get("judge", {}))):
         console.print(Text(note, style="dim"), soft_wrap=True)
 
 
@@ -51,7 +51,7 @@ def _first(names: list[str]) -> str:
 
 def _pages(grid: Grid, width: int, gap: str) -> list[Table]:
     """Models that do not fit go into a further table: wrapped numbers are hard to read."""
-    labels = [Text.assemble(heading.name, gap, (heading.unit, "dim")) for heading in grid.headings]
+    labels = [Text.assemble(h.name, h.mark, gap, (h.unit, "dim")) for h in grid.headings]
     pages: list[list[list[Text]]] = []
     room = 0
     for model in grid.models:

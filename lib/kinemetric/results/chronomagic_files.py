@@ -3,13 +3,14 @@
 import glob
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
+from kinemetric.judge.procedure import REASON, SCORE
 from kinemetric.results.chronomagic_submission import PART_KEYS, SUBMISSION, UMT_FILES
 from kinemetric.results.files import csv_text
 from kinemetric.results.summary import part_weights, summarise
@@ -18,22 +19,29 @@ from kinemetric.storage import write_atomically
 from kinemetric.suites.chronomagic import amplitude, coherence
 from kinemetric.suites.chronomagic.layout import Matched
 from kinemetric.suites.chronomagic.prompts import part_of
-from kinemetric.suites.metric import Options
+from kinemetric.suites.metric import Metric, Options
 from kinemetric.suites.registry import METRICS
 
-LABELS = {"mtscore": "MTScore", "chscore": "CHScore", "umtscore": "UMTScore", "umt_fvd": "UMT-FVD"}
+LABELS = {
+    "mtscore": "MTScore",
+    "chscore": "CHScore",
+    "umtscore": "UMTScore",
+    "umt_fvd": "UMT-FVD",
+    "gpt4o_mtscore": "GPT4o-MTScore",
+}
 
 
-def file_suffix(name: str, options: Options) -> str:
+def file_suffix(metric: Metric, options: Options) -> str:
     """Empty only for what the leaderboard takes: official networks at the authors' settings."""
-    metric = METRICS[name]
+    if metric.procedure:
+        return "~custom" if metric.procedure.mark else ""
     usual = Options(reference=options.reference) if options.reference.isdecimal() else Options()
     custom = "" if metric.settings(options) == metric.settings(usual) else "~custom"
-    return name.removeprefix(metric.official_name) or custom
+    return metric.name.removeprefix(metric.official_name) or custom
 
 
-def _label(name: str) -> str | None:
-    return LABELS.get(METRICS[name].official_name.partition(".")[2])
+def _label(metric: Metric) -> str | None:
+    return LABELS.get(metric.official_name.partition(".")[2])
 
 
 def _means_file(label: str, suffix: str, eval_type: str) -> str:
@@ -47,16 +55,24 @@ def _part_file(label: str, suffix: str, eval_type: str, model: str, part: str) -
     return f"all/{model}_{part or 1}_{label}{suffix}.json"
 
 
+def _replies_file(suffix: str, model: str, part: str) -> str:
+    return f"GPT4o-MTScores_temp/scores_temp/{model}{part and '_'}{part}_metamorphic{suffix}.json"
+
+
 def file_patterns(
-    names: Sequence[str], options: Options, models: Sequence[str], eval_type: str
+    metrics: Sequence[Metric], options: Options, models: Sequence[str], eval_type: str
 ) -> Iterator[str]:
     """What a run may write."""
     yield SUBMISSION
-    for name in names:
-        if label := _label(name):
-            form = label, file_suffix(name, options), eval_type
+    for metric in metrics:
+        if label := _label(metric):
+            form = label, file_suffix(metric, options), eval_type
             yield _means_file(*form)
             yield from (_part_file(*form, glob.escape(m), p) for m in models for p in ("", "[123]"))
+            if metric.procedure:
+                yield from (
+                    _replies_file(form[1], glob.escape(m), p) for m in models for p in ("", "[123]")
+                )
 
 
 def _parts(rows: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
@@ -86,25 +102,50 @@ def _chscore_file(terms: pd.DataFrame) -> dict[str, Any]:
     return {"total_average_score": terms["TSI_score"].mean(), "all_scores": videos}
 
 
+def _judged_file(rows: pd.DataFrame, reasons: Mapping[str, str]) -> dict[str, Any]:
+    entries = {
+        name: {"Brief Reasoning Statement": reasons[name], "Score": f"{value:g}"}
+        for name, value in zip(_ids(rows), rows["value"], strict=True)
+    }
+    return {"Average Score": rows["value"].mean(), "Formatted Data": entries}
+
+
+def _said(tables: Tables, metric: str, step: str) -> dict[tuple[str, str], dict[str, str]]:
+    """By model and part, and then by id."""
+    rows = tables.judgements
+    parts = _parts(rows[(rows["metric"] == metric) & (rows["step"] == step)])
+    return {(m, part): dict(zip(_ids(own), own["text"], strict=True)) for m, part, own in parts}
+
+
 def upstream_files(
-    tables: Tables, options: Options, prompts: pd.DataFrame, eval_type: str
+    tables: Tables,
+    metrics: Sequence[Metric],
+    options: Options,
+    prompts: pd.DataFrame,
+    eval_type: str,
 ) -> dict[str, object]:
     """Each file's content by its name."""
     files: dict[str, object] = {}
-    for name in tables.run["metrics"]:
-        if not (label := _label(name)):
+    for metric in metrics:
+        if not (label := _label(metric)):
             continue
-        form = label, (suffix := file_suffix(name, options)), eval_type
+        name, form = metric.name, (label, (suffix := file_suffix(metric, options)), eval_type)
+        scores = tables.scores[tables.scores["metric"] == name].dropna(subset="value")
         summary = tables.summary[tables.summary["metric"] == name].dropna(subset="value")
         means: Any = dict(zip(summary["model"], summary["value"], strict=True))
         if label == "UMTScore":
             means = means and {f"{label}{suffix}": means}
-            scores = tables.scores[tables.scores["metric"] == name].dropna(subset="value")
             for model, part, rows in _parts(scores):
                 numbers = prompts.index.get_indexer(_ids(rows)).tolist()
                 files[_part_file(*form, model, part)] = dict(
                     zip(numbers, rows["value"], strict=True)
                 )
+        elif metric.procedure:
+            reasons = _said(tables, name, REASON)
+            for model, part, rows in _parts(scores):
+                files[_part_file(*form, model, part)] = _judged_file(rows, reasons[model, part])
+            files |= {_replies_file(suffix, *k): v for k, v in _said(tables, name, SCORE).items()}
+            means = {model: {f"Average_{label}{suffix}": mean} for model, mean in means.items()}
         elif label in PART_KEYS:
             parts = defaultdict(list)
             for model, part, rows in _parts(tables.terms[tables.terms["metric"] == name]):

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from kinemetric.storage import write_atomically
 # A spreadsheet runs a cell that starts so. Apostrophes are counted, so that reading undoes it.
 FORMULA = r"(?='*[=+\-@\t\r])"
 RUN, REPORT = "run.json", "report.html"
-OPTIONAL = ("terms",)
+OPTIONAL = ("terms", "judgements")
 ROW_KEY = ["model", "video", "metric", "signature"]
 
 
@@ -53,14 +52,6 @@ def read_tables(folder: Path) -> Tables:
         raise SetupError(f"{folder} has result format {version}; upgrade Kinemetric to open it")
     tables: dict[str, Any] = {name: _read_table(folder, name) for name in COLUMNS}
     return Tables(**tables, run=run)
-
-
-def check_writable(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise SetupError(f"Cannot write to {folder}: {error.strerror}") from error
 
 
 def check_nothing_is_dropped(folder: Path, rows: Iterable[tuple[str, ...]]) -> None:

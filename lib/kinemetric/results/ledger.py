@@ -35,8 +35,8 @@ class Ledger:
                 )
 
     def write(self, files: Mapping[str, object]) -> None:
-        """As JSON."""
-        texts = {name: json.dumps(content, indent=4) for name, content in files.items()}
+        """As JSON, unless it is text already."""
+        texts = {n: c if isinstance(c, str) else json.dumps(c, indent=4) for n, c in files.items()}
         self._written |= {n: hashlib.sha256(text.encode()).hexdigest() for n, text in texts.items()}
         for name, text in (texts | {LEDGER: json.dumps(self._written)}).items():
             write_atomically(self._folder / name, text)

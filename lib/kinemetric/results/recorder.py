@@ -28,13 +28,20 @@ def resample(values: Floats, points: int = CURVE_POINTS) -> Floats:
     return np.diff(edges) * points / len(values)
 
 
+def _table(name: str, by_video: Mapping[tuple[str, str], list[Any]]) -> pd.DataFrame:
+    return make_table(name, [row for rows in by_video.values() for row in rows])
+
+
 class Recorder:
     def __init__(self, tasks: Sequence[Task], metrics: Sequence[Metric], options: Options) -> None:
         self._metrics = metrics
         self._signatures = [metric.signature(options) for metric in metrics]
-        self._scores: dict[tuple[str, str], list[Any]] = {(t.model, t.video): [] for t in tasks}
+        self._scores: dict[tuple[str, str], list[Any]] = {
+            (task.model, task.video): [] for task in tasks if not task.example
+        }
         self._chunks: dict[tuple[str, str], list[Any]] = {key: [] for key in self._scores}
         self._terms: dict[tuple[str, str], list[Any]] = {key: [] for key in self._scores}
+        self._replies: dict[tuple[str, str], list[Any]] = {key: [] for key in self._scores}
         self.features: dict[tuple[str, str], dict[str, Tensor]] = defaultdict(dict)
         """By model and metric, and then by video."""
         self._curves: dict[tuple[str, str], tuple[Floats, int]] = {}
@@ -45,6 +52,11 @@ class Recorder:
         for metric, signature, score in zip(
             self._metrics, self._signatures, outcome.scores, strict=True
         ):
+            if task.example or not task.takes(metric.name):
+                continue
+            self._replies[task.model, task.video] += [
+                (task.model, task.video, metric.name, *reply) for reply in score.replies.items()
+            ]
             if isinstance(score, Score) and score.features is not None:
                 self.features[task.model, metric.name][task.video] = score.features
                 continue
@@ -63,7 +75,7 @@ class Recorder:
                 self._add_trace(outcome, metric, score, score.trace)
 
     def tables(self, run: dict[str, Any], seed: int, references: Mapping[str, Reference]) -> Tables:
-        scores = make_table("scores", [row for rows in self._scores.values() for row in rows])
+        scores = _table("scores", self._scores)
         metrics = {metric.name: metric for metric in self._metrics}
         scores["weight"] *= part_weights(scores, metrics)
         positions = (np.arange(CURVE_POINTS) + 0.5) / CURVE_POINTS
@@ -77,8 +89,9 @@ class Recorder:
         return Tables(
             scores=scores,
             summary=self._summary(summarise(scores, metrics, seed), references),
-            terms=make_table("terms", [row for rows in self._terms.values() for row in rows]),
-            chunks=make_table("chunks", [row for rows in self._chunks.values() for row in rows]),
+            terms=_table("terms", self._terms),
+            judgements=_table("judgements", self._replies),
+            chunks=_table("chunks", self._chunks),
             curves=make_table("curves", curves),
             run=run,
             worst=dict(self._worst),
@@ -96,7 +109,7 @@ class Recorder:
                     value = set_value(metric, features, references[metric.name])
                     cells = (value, math.nan, math.nan, len(features), count - len(features))
                     rows.append((model, metric.name, *cells, signature))
-                else:
+                elif (model, metric.name) in known:
                     rows.append(known[model, metric.name])
         return make_table("summary", rows)
 

@@ -39,6 +39,7 @@ COLUMNS: dict[str, dict[str, type]] = {
         "value": float,
     },
     "terms": {"model": str, "video": str, "metric": str, "term": str, "value": float},
+    "judgements": {"model": str, "video": str, "metric": str, "step": str, "text": str},
     "curves": {"model": str, "metric": str, "position": float, "value": float},
 }
 
@@ -64,6 +65,7 @@ class Tables:
     summary: pd.DataFrame
     chunks: pd.DataFrame
     terms: pd.DataFrame
+    judgements: pd.DataFrame
     curves: pd.DataFrame
     run: dict[str, Any]
     worst: dict[tuple[str, str], list[Exhibit]] = field(default_factory=dict)

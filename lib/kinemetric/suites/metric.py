@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from torch import Tensor
 
 from kinemetric.errors import SetupError
+from kinemetric.judge.procedure import Procedure
 from kinemetric.networks.weights import Weights
 from kinemetric.signals.signal import PRECISION, Request, Signal
 from kinemetric.stats.intervals import Aggregate, Floats, weighted_mean
@@ -91,17 +92,22 @@ class Score:
     """What the value is made from, stored beside it."""
     features: Tensor | None = None
     """For a metric of a set, in place of a value."""
+    images: Mapping[int, bytes] = field(default_factory=dict)
+    """For a judged metric, in place of a value: what the judge is to see, by frame."""
+    replies: Mapping[str, str] = field(default_factory=dict)
+    """What the judge said, by step."""
 
 
 @dataclass(frozen=True)
 class Failure:
     reason: str
+    replies: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Plan:
     """What a metric needs of one video. `finish` receives a tensor per request: float64, but
-    for a `ClipSignal`'s, which is large."""
+    for a `ClipSignal`'s, which is large. Image files come as a list of bytes."""
 
     requests: Sequence[Request]
     finish: Callable[..., Score | Failure]
@@ -159,6 +165,8 @@ class Metric:
     decimals: int = 4
     aggregate: Aggregate = weighted_mean
     of_set: SetRule | None = None
+    procedure: Procedure | None = None
+    """How a judge is asked, if one is."""
     part_of: Callable[[str], str] = lambda video: ""
     """From a video's name to its part of the model's videos. Parts weigh alike."""
     oriented: bool = False
@@ -196,23 +204,25 @@ class Metric:
             "decimals": self.decimals,
             "caveat": self.caveat,
             "of_set": bool(self.of_set),
+            **({"mark": self.procedure.mark} if self.procedure else {}),
         }
 
     def settings(self, options: Options) -> dict[str, object]:
         chosen = {name: getattr(options, name) for name in self.options}
+        chosen |= self.procedure.settings(options.seed) if self.procedure else {}
         return {name: value for name, value in chosen.items() if value is not None}
 
     def signature(self, options: Options) -> str:
         """How a value was made. Values with unlike signatures are never averaged."""
         revisions = [self.revision, *(signal.revision for signal in self.signals)]
-        parts = {
-            "metric": self.name,
-            **self.settings(options),
-            "networks": "+".join(each.label for each in self.weights) or "none",
-            "precision": PRECISION,
-            "revision": ".".join(map(str, revisions)),
-        }
-        return "|".join(f"{key}:{value}" for key, value in parts.items())
+        parts = {"metric": self.name, **self.settings(options)}
+        if self.procedure:
+            parts |= {"text": self.procedure.wording.digest[:8], "procedure": self.procedure.name}
+        else:
+            networks = "+".join(each.label for each in self.weights) or "none"
+            parts |= {"networks": networks, "precision": PRECISION}
+        parts["revision"] = ".".join(map(str, revisions))
+        return "|".join(f"{key}:{str(value).replace('|', '%7C')}" for key, value in parts.items())
 
 
 def titled(metrics: Sequence[Metric], titles: Mapping[str, str]) -> list[Metric]:

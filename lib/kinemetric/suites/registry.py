@@ -5,15 +5,18 @@ import logging
 from collections.abc import Iterable
 
 from kinemetric.errors import SetupError
+from kinemetric.judge.settings import Judge
 from kinemetric.networks.weights import Weights
-from kinemetric.suites import chronomagic, editing, vbench, vde
+from kinemetric.suites import chronomagic, editing, vbench, vde, videobench
+from kinemetric.suites.judged import seated
 from kinemetric.suites.metric import Metric
 
 log = logging.getLogger(__name__)
 
 METRICS = {
     metric.name: metric
-    for metric in (*vbench.METRICS, *vde.METRICS, *editing.METRICS, *chronomagic.METRICS)
+    for suite in (vbench, vde, editing, chronomagic, videobench)
+    for metric in suite.METRICS
 }
 QUICK = (
     "vbench.subject_consistency",
@@ -27,24 +30,33 @@ QUICK = (
 STAND_INS = {m.official_name: m for m in reversed(METRICS.values()) if m.is_stand_in}
 
 
-def select(names: str | Iterable[str] | None, networks: str = "official") -> list[Metric]:
+def select(
+    names: str | Iterable[str] | None, networks: str = "official", judge: Judge | None = None
+) -> list[Metric]:
     """Metrics for names of metrics or suites, which may be joined by commas."""
     if networks not in ("official", "portable"):
         raise SetupError(f"networks must be official or portable, not {networks!r}")
     joined = names if isinstance(names, str) else ",".join(QUICK if names is None else names)
     chosen: list[Metric] = []
     for name in joined.replace(",", " ").lower().split():
-        suite = dict.fromkeys(m.official_name for m in METRICS.values() if m.suite == name)
+        members = [metric for metric in METRICS.values() if metric.suite == name]
+        # A suite that can be had for nothing spends money only on a judge that was named.
+        free = [] if judge and judge.is_named else [m for m in members if not m.procedure]
+        suite = dict.fromkeys(metric.official_name for metric in free or members)
         chosen += select_available(list(suite), networks) if suite else [_metric(name, networks)]
     if not chosen:
         raise SetupError("No metric was named. `kinemetric list` shows them all.")
-    return list({metric.name: metric for metric in chosen}.values())
+    return list({m.name: seated(m, judge or Judge(), networks) for m in chosen}.values())
 
 
-def select_in_suite(suite: str, names: str | None, networks: str) -> list[Metric]:
+def select_in_suite(
+    suite: str, names: str | None, networks: str, judge: Judge | None = None
+) -> list[Metric]:
     """For a suite's own command, where names may leave out the suite."""
     short = [name.removeprefix(f"{suite}.") for name in (names or "").replace(",", " ").split()]
-    return select([suite] if names is None else [f"{suite}.{name}" for name in short], networks)
+    return select(
+        [suite] if names is None else [f"{suite}.{name}" for name in short], networks, judge
+    )
 
 
 def weights_of(metrics: Iterable[Metric]) -> list[Weights]:

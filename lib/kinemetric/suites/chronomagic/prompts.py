@@ -15,31 +15,31 @@ PARTS = ("1", "2", "3")
 # The prompts of the subcategory `glass` have no category.
 NO_CATEGORY = "unlabelled"
 
-_file = functools.partial(
+upstream_file = functools.partial(
     RemoteFile,
     "github",
     "PKU-YuanGroup/ChronoMagic-Bench",
     "e6b75ffc53c20dfea9c1704024d5167845534b63",
 )
 PROMPT_FILES = {
-    "1649": _file(
+    "1649": upstream_file(
         "prompts/Captions_ChronoMagic-Bench.csv",
         "1f3dbf277647e95871c33a4b2432c2e80350ddd030d4d110927a0fd5a7590600",
         538_760,
     ),
-    "150": _file(
+    "150": upstream_file(
         "prompts/Captions_ChronoMagic-Bench-150.csv",
         "4077b9aded1d27b3d511dae31ca62d7119e804effa7f264066dc739d2b0e1377",
         50_101,
     ),
 }
 FEATURE_FILES = {
-    "1649": _file(
+    "1649": upstream_file(
         "UMT/gt_feature/gt1649_feats.pt",
         "d3fd458c6d5c26597cecf03ed3bbe44fec896e24c1f30201726580aaeeadcf80",
         2_534_069,
     ),
-    "150": _file(
+    "150": upstream_file(
         "UMT/gt_feature/gt150_feats.pt",
         "92ce300caf03c1485fcfe3db0ae5a8f3bd76a7764360c27a0b47fd31b050170e",
         231_620,

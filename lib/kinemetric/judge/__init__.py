@@ -1,0 +1,1 @@
+"""Asking a chat model, through any endpoint that speaks OpenAI's API."""
