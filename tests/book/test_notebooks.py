@@ -1,5 +1,4 @@
 import json
-import shutil
 from pathlib import Path
 
 import nbformat
@@ -11,31 +10,14 @@ from nbclient import NotebookClient
 
 from kinemetric.book import build, wan_edit
 from kinemetric.engine.cache import Cache
-from kinemetric.errors import SetupError, UnavailableError
+from kinemetric.errors import SetupError
 from kinemetric.results.editing_files import by_type
 from support import chronomagic, edits
+from support.book import ROOT, html_outputs
 from support.browser import offline_page
-from support.reference import unreachable
+from support.reference import reachable
 
-ROOT = Path(__file__).parents[2]
 MOTION = "vde.motion~dis"
-
-
-@pytest.fixture
-def clone(tmp_path, monkeypatch):
-    """A copy of what the book is built from, as the working folder."""
-    unbuilt = shutil.ignore_patterns("_build", "generated", "yours")
-    for name in ("book", "data", "notebooks", "profiles"):
-        shutil.copytree(ROOT / name, tmp_path / name, ignore=unbuilt)
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-def html_outputs(path):
-    cells = nbformat.read(path, 4).cells
-    return "".join(
-        o.get("data", {}).get("text/html", "") for c in cells for o in c.get("outputs", [])
-    )
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
@@ -165,10 +147,7 @@ def test_the_editing_notebook_gives_a_table_per_data_set(clone, runs):
 
 
 def test_wan_edits_means_by_type_are_the_authors():
-    try:
-        cases = wan_edit.released_cases()
-    except UnavailableError as error:
-        unreachable(error.needs)
+    cases = reachable(wan_edit.released_cases)
     ours = by_type(cases.drop(columns="type"), cases["type"])
     theirs = pd.read_csv(ROOT / "data/published/editing_five_wan_edit.csv")
     difference = (ours - theirs.pivot(index="model", columns="metric", values="value")).abs()

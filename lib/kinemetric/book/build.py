@@ -39,11 +39,11 @@ def read_profile(profile: str) -> dict[str, dict[str, Any]]:
     shared = {key: value for key, value in settings.items() if key not in chapters}
     taken = {name: papermill.inspect_notebook(notebook) for name, notebook in chapters.items()}
     check_names(shared, {key for keys in taken.values() for key in keys}, "parameter")
+    shared = {"figures": f"figures/{path.stem}"} | shared
     parameters = {}
     for name in chapters:
         parameters[name] = {
             "out": results_folder(path.stem, name).as_posix(),
-            "figures": f"figures/{path.stem}",
             **{key: value for key, value in shared.items() if key in taken[name]},
             **(settings.get(name) or {}),
         }
@@ -56,9 +56,11 @@ def run_chapters(profile: str, scored: Sequence[str], videos: Sequence[str]) -> 
     check_names(scored, notebooks(), "chapter")
     problems = []
     for name, parameters in read_profile(profile).items():
+        taken = papermill.inspect_notebook(notebooks()[name])
         if name not in scored:
-            parameters |= {"measure": "nothing", "videos": None, "device": "cpu"}
-        elif videos:
+            stored = {"measure": "nothing", "videos": None, "device": "cpu"}
+            parameters |= {key: value for key, value in stored.items() if key in taken}
+        elif videos and "videos" in taken:
             parameters["videos"] = _joined(parameters.get("videos"), videos)
         print(f"Chapter {name}", file=sys.stderr)
         problems += _execute(name, parameters)

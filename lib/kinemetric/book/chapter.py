@@ -23,6 +23,7 @@ from kinemetric.engine.device import pick_device
 from kinemetric.errors import SetupError, UnavailableError
 from kinemetric.inputs.collect import collect
 from kinemetric.inputs.folders import absolute, model_names
+from kinemetric.judge.settings import Judge
 from kinemetric.result import Result, load
 from kinemetric.results.files import RUN, csv_text
 from kinemetric.results.tables import COLUMNS
@@ -32,6 +33,11 @@ from kinemetric.suites.metric import Options, official_name
 from kinemetric.suites.registry import select, weights_of
 
 log = logging.getLogger(__name__)
+
+# A notebook's names for the fields of `Judge`. The key is never one of them.
+JUDGE_PARAMETERS = {"judge": "model"} | {
+    name: name for name in ("questioner", "rubric", "max_calls", "concurrency")
+}
 
 
 @dataclass(frozen=True)
@@ -66,17 +72,19 @@ class Chapter:
         videos: str | list[str] | Mapping[str, Any] | None,
         models: str | list[str] | None,
         metrics: str | list[str],
-        networks: str,
-        device: str,
         seed: int,
         out: str,
-        figures: str | None,
         measure: str,
+        networks: str = "official",
+        device: str = "cpu",
+        figures: str | None = None,
         **options: Any,
     ) -> None:
         """`options` are the suite's own settings. Relative paths start at the repository."""
         shared = ("videos", "models", "metrics", "networks", "device", "seed", "out", "figures")
         check_parameter_cell([*shared, "measure", *self.own_parameters, *options])
+        asking = {field: options.pop(name, None) for name, field in JUDGE_PARAMETERS.items()}
+        self.judge = Judge(**{field: v for field, v in asking.items() if v is not None})
         check_names(options, [field.name for field in fields(Options)], "setting")
         check_names([measure], ["all", "videos", "nothing"], "value of measure")
         self.options = Options(**options)
@@ -87,14 +95,17 @@ class Chapter:
         if videos and measure == "nothing":
             raise SetupError('videos are given, but measure is "nothing"')
         self._videos = self._by_model(videos) if videos else {}
-        chosen = select(metrics, networks)
+        chosen = select(metrics, networks, self.judge)
+        self.judged = [metric for metric in chosen if metric.procedure]
+        free = [metric for metric in chosen if not metric.procedure]
+        self._free = {metric.official_name for metric in free}
         self.weights = weights_of(chosen)
         self.asked = {metric.official_name for metric in chosen}
-        if self.suite and not any(metric.suite == self.suite for metric in chosen):
+        if not any(metric.suite == self.suite for metric in chosen) if self.suite else not free:
             self.measure = measure = "nothing"
         self._nearest_profile = PROFILE_OF_NETWORKS[networks]
         self._settings = {
-            "metrics": [metric.name for metric in chosen],
+            "metrics": [metric.name for metric in free],
             "networks": networks,
             "device": pick_device(device),
             "seed": seed,
@@ -108,7 +119,7 @@ class Chapter:
 
     def examples(self, table: str, footage: Mapping[str, Any], **options: Any) -> Measured:
         """Score the book's own clips. If an input is out of reach, give the stored result."""
-        if self.measure != "all":
+        if self.measure != "all" or not self._free:
             return self._stored(table, footage)
         try:
             videos = {model: each() if callable(each) else each for model, each in footage.items()}
@@ -184,13 +195,16 @@ class Chapter:
     def _score(
         self, table: str, videos: Any, failing: Iterable[str] = (), **options: Any
     ) -> Measured:
-        """`failing` names models that are there to show a failure."""
         settings: dict[str, Any] = self._settings | options
         result = score(videos, out=self.out / table, overwrite=True, **settings)
+        self._check(table, result, failing)
+        return Measured(result)
+
+    def _check(self, table: str, result: Result, failing: Iterable[str] = ()) -> None:
+        """`failing` names models that are there to show a failure."""
         scores = result.scores[~result.scores["model"].isin(list(failing))]
         if len(reasons := scores.loc[scores["status"] == "failed", "reason"].unique()):
             self._report(table, "some videos failed", reasons[0])
-        return Measured(result)
 
     def _report(self, table: str, problem: str, detail: str) -> None:
         notice = f"{self.name}/{table}: {problem}"
@@ -201,7 +215,7 @@ class Chapter:
         if (self.out / table / RUN).exists():
             result = load(self.out / table)
             metrics = {official_name(name) for name in result.run["metrics"]}
-            if metrics >= self.asked and set(result.summary["model"]) >= set(models):
+            if metrics >= self._free and set(result.summary["model"]) >= set(models):
                 return Measured(result, "stored result")
         nearest = self.root / results_folder(self._nearest_profile, self.name) / table / RUN
         return self.of_profile(

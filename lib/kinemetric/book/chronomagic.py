@@ -10,9 +10,9 @@ from IPython.display import HTML
 
 from kinemetric.book import chronomagic_paper as paper
 from kinemetric.book import tables
-from kinemetric.book.chapter import Chapter, Measured
+from kinemetric.book.chapter import JUDGE_PARAMETERS, Chapter, Measured
 from kinemetric.book.parameters import check_names
-from kinemetric.errors import UnavailableError
+from kinemetric.errors import SetupError, UnavailableError
 from kinemetric.inputs.folders import find_videos
 from kinemetric.networks.weights import in_fetch_order
 from kinemetric.results.chronomagic_files import write_breakdown
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 class ChronoMagicChapter(Chapter):
     suite = "chronomagic"
-    own_parameters = ("prompt_set", "released", "reference")
+    own_parameters = ("prompt_set", "released", "reference", *JUDGE_PARAMETERS)
 
     def __init__(
         self,
@@ -59,8 +59,12 @@ class ChronoMagicChapter(Chapter):
         for line in matched.remarks():
             log.warning("%s", line)
         name = f"yours_{matched.prompt_set}"
+        judged = [m.name for m in self.judged if m.suite == self.suite and self.judge.is_named]
+        if not (metrics := [*self._settings["metrics"], *judged]):
+            raise SetupError("GPT4o-MTScore costs money, so it needs the parameter judge")
+        reference = self._reference or matched.prompt_set
         measured = self._score(
-            name, matched.videos, reference=self._reference or matched.prompt_set
+            name, matched.videos, metrics=metrics, judge=self.judge, reference=reference
         )
         measured.result.remark(matched.remarks(), self.out / name)
         write_breakdown(measured.result, matched, self.out / name)

@@ -17,7 +17,7 @@ COLUMNS = {
     "umtscore": ("UMTScore", 3, "chronomagic.umtscore"),
     "mtscore": ("MTScore", 3, "chronomagic.mtscore"),
     "chscore": ("CHScore", 2, "chronomagic.chscore_leaderboard"),
-    "gpt4o_mtscore": ("GPT4o-MTScore", 2, ""),
+    "gpt4o_mtscore": ("GPT4o-MTScore", 2, "chronomagic.gpt4o_mtscore"),
 }
 TITLES = {column: title for column, (title, _, _) in COLUMNS.items()}
 LOWER_IS_BETTER = "umt_fvd"
@@ -106,7 +106,10 @@ def beside_paper(measured: Measured, paper: pd.DataFrame) -> tuple[pd.DataFrame,
     """Each value beside the paper's, and each column's rank correlation. Stand-ins drop out."""
     names = {metric: column for column, (_, _, metric) in COLUMNS.items()}
     summary = measured.result.summary
-    ours = summary[summary["metric"].isin(list(names))]
+    usual = [
+        name for name, facts in measured.result.run["metrics"].items() if not facts.get("mark")
+    ]
+    ours = summary[summary["metric"].isin(names.keys() & usual)]
     theirs = paper.reset_index().melt("model", list(COLUMNS), "column", "quoted")
     both = ours.assign(column=ours["metric"].map(names)).merge(theirs, "left", ["model", "column"])
     both = both.rename(columns={"value": "measured"}).sort_values("column", kind="stable")

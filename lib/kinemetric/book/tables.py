@@ -93,7 +93,7 @@ def ranking(parts: Sequence[Measured], names: Sequence[str]) -> HTML:
         for metric, facts in forms(part, names).items():
             rows = summary[summary["metric"] == metric]
             rows = rows.sort_values("value", ascending=not facts["higher_is_better"])
-            orders[facts.get("title") or metric] = ", ".join(rows["model"])
+            orders[Heading(metric, **facts).column] = ", ".join(rows["model"])
     table = pd.DataFrame(orders.items(), columns=["column", "models, the best first"])
     return HTML(caption("Measured", "the order of the values above") + frame_html(table))
 

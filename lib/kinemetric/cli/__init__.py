@@ -8,12 +8,18 @@ import typer
 from kinemetric.cli import chronomagic, editing, machine, prompts, scoring, videobench
 from kinemetric.cli.running import run
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Plain help, since rich cuts long flags short in a narrow terminal.
+app = typer.Typer(
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
 app.command()(scoring.score)
 app.command()(scoring.vde)
 app.add_typer(editing.app, name="editing")
 app.add_typer(chronomagic.app, name="chronomagic")
-app.command()(videobench.videobench)
+app.command(context_settings=videobench.EITHER_SPELLING)(videobench.videobench)
 app.command()(prompts.prompts)
 app.command("list")(machine.list_metrics)
 app.command()(machine.doctor)

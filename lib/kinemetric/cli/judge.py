@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _option(text: str, *names: str, **more: Any) -> Any:
-    return Option(*names, help=text, rich_help_panel="The judge", **more)
+    return Option(*names, help=f"Judge: {text}", **more)
 
 
 DryRun = Annotated[
@@ -34,7 +34,9 @@ def _judge(
     rubric: Annotated[
         Literal["official", "portable"] | None,
         _option(
-            "The authors' wording, or Kinemetric's.", show_default="official, or as --networks"
+            "The authors' wording, which is official, or Kinemetric's, which is portable.",
+            metavar="NAME",
+            show_default="official, or as --networks",
         ),
     ] = None,
     max_calls: Annotated[int | None, _option("Pay for no more calls than this.")] = None,

@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from kinemetric.suites.videobench.dimensions import Dimension
 
 VARIABLE = "WORLDFOUNDRY_VIDEOBENCH_"
+# The runner has hyphens where Video-Bench has underscores.
+EITHER_SPELLING = {"token_normalize_func": lambda flag: flag.replace("_", "-")}
 
 
 def flag(name: str, text: str = "", variable: str = "") -> Any:
-    """In the runner's spelling and in Video-Bench's. One without help is hidden."""
+    """One without help is hidden."""
     return Option(
-        *dict.fromkeys([f"--{name}", f"--{name.replace('-', '_')}"]),
+        f"--{name}",
+        metavar=name.rpartition("-")[2].upper(),
         help=text,
         hidden=not text,
         envvar=VARIABLE + (variable or name.upper().replace("-", "_")),
@@ -38,14 +41,18 @@ def videobench(
     output_dir: Annotated[
         Path,
         Option(
-            *("--output-dir", "--output_path"),
+            *("--output-dir", "--output-path"),
             help="For the scorecard and the tables.",
             envvar="WORLDFOUNDRY_BENCHMARK_OUTPUT_DIR",
             show_envvar=False,
         ),
     ],
     videos_path: Annotated[
-        Path | None, flag("videos-path", "Holds <folder>/<generator>/<prompt>_<0..2>.mp4.")
+        Path | None,
+        flag(
+            "videos-path",
+            "Holds a folder for each set of prompts, and in it one for each generator.",
+        ),
     ] = None,
     dimension: Annotated[
         list[str] | None, Option(help="One or more.", show_default="all nine")
@@ -53,10 +60,10 @@ def videobench(
     models: Annotated[
         list[str] | None, Option(help="The generators to score.", show_default="all")
     ] = None,
-    more_names: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more_names: Annotated[list[str] | None, Argument(hidden=True, metavar="NAME")] = None,
     mode: Annotated[
         Literal["standard", "custom_static", "custom_nonstatic"],
-        flag("mode", "The suite's prompts, or your own."),
+        flag("mode", "standard, custom_static or custom_nonstatic."),
     ] = "standard",
     prompt: Annotated[str | None, flag("prompt", "For a custom mode; else file names.")] = None,
     prompt_file: Annotated[Path | None, flag("prompt-file", "A JSON object of prompts.")] = None,

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -17,6 +18,8 @@ from kinemetric.judge.forms import Form, UnusableError
 from kinemetric.judge.messages import Message
 from kinemetric.judge.procedure import LABEL, REASON, Procedure, Shown, Sitting
 from kinemetric.suites.metric import Failure, Metric, Score
+
+log = logging.getLogger(__name__)
 
 Scores = list[Score | Failure]
 
@@ -41,6 +44,7 @@ class Panel:
     def __init__(self, metrics: Sequence[Metric], client: Client, seed: int) -> None:
         """Raises whatever would keep the judge from being asked."""
         self._procedures = {n: m.procedure for n, m in enumerate(metrics) if m.procedure}
+        self._names = [metrics[column].name for column in self._procedures]
         self._client, self._seed = client, seed
         client.check()
         try:
@@ -68,29 +72,37 @@ class Panel:
             while True:
                 full = len(pending) > room
                 done, pending = wait(pending, None if full else 0, FIRST_COMPLETED)
-                for future in done:
-                    future.result()
+                bar.update(sum(len(future.result()) for future in done))
                 while groups and not any(each.scores in pending for each in groups[0][1]):
-                    bar.update(len(groups[0][0]))
                     yield from _decided(*groups.popleft())
                 if not full:
                     return
 
+        def stop() -> None:
+            self._client.halt("the run was stopped")
+            if any(future.running() for future in pending):
+                log.warning("Waiting for the calls that are out, to keep their replies")
+
         with contextlib.ExitStack() as stack:
-            bar = stack.enter_context(progress_bar("Judging", "video", len(tasks), progress))
+            bar = stack.enter_context(progress_bar("Judging", "score", self._due(tasks), progress))
             stack.callback(outcomes.close)
             stack.callback(self._client.close)
             pool = ThreadPoolExecutor(self._workers)
             stack.callback(pool.shutdown, cancel_futures=True)
-            stack.callback(self._client.halt, "the run was stopped")
+            stack.callback(stop)
             for outcome in outcomes:
                 gathering[name := outcome.task.group].append(outcome)
                 if len(gathering[name]) == sizes[name]:
                     hearings = list(self._open(pool, group := gathering.pop(name)))
                     groups.append((group, hearings))
+                    heard = sum(len(each.rows) for each in hearings)
+                    bar.update(self._due([each.task for each in group]) - heard)
                     pending.update(each.scores for each in hearings)
                 yield from settle(2 * self._workers)
             yield from settle(0)
+
+    def _due(self, tasks: Sequence[Task]) -> int:
+        return sum(task.takes(name) for task in tasks for name in self._names)
 
     def _open(self, pool: ThreadPoolExecutor, group: list[Outcome]) -> Iterator[_Hearing]:
         for column, procedure in self._procedures.items():

@@ -10,7 +10,6 @@ from kinemetric.suites.videobench import procedures
 from kinemetric.suites.videobench.dimensions import DIMENSIONS, DYNAMIC, PAPER, STATIC, Dimension
 
 JUDGE, QUESTIONER = "gpt-4o-2024-08-06", "gpt-4o-mini"
-MODES = ("standard", "custom_static", "custom_nonstatic")
 
 
 def metric_of(dimension: Dimension, mode: str = "standard") -> Metric:

@@ -87,10 +87,15 @@ def in_layout(root: Path) -> Files:
     return files
 
 
-def in_own_folders(roots: Mapping[str, Path]) -> Files:
-    """A folder for each generator will do too, since a prompt belongs to one dimension's set."""
-    found = {model: list(find_videos(root)) for model, root in roots.items()}
-    return dict.fromkeys(FOLDERS, found)
+def in_folders(roots: Mapping[str, Path]) -> Files:
+    """Each is in the layout, or one generator's own: a prompt says which folder it is of."""
+    files: dict[str, dict[str, Sequence[Path]]] = {folder: {} for folder in FOLDERS}
+    for model, root in roots.items():
+        laid_out = in_layout(root) if root.is_dir() else {}
+        own = {} if laid_out else {model: list(find_videos(root))}
+        for folder in FOLDERS:
+            files[folder] |= laid_out.get(folder, own)
+    return files
 
 
 @dataclass
