@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,30 +13,49 @@ import torch
 from torch import Tensor
 
 from kinemetric.results.tables import make_table
-from kinemetric.stats.intervals import bootstrap_interval
+from kinemetric.stats.intervals import (
+    Aggregate,
+    Codes,
+    Sample,
+    percentiles,
+    resample,
+    weighted_mean,
+)
 from kinemetric.suites.metric import Metric, Reference
 
 
 def summarise(scores: pd.DataFrame, metrics: Mapping[str, Metric], seed: int) -> pd.DataFrame:
+    """A metric that is not among `metrics`, such as another tool's, gets the weighted mean."""
+    # Sorted, so that the order in which videos were named does not move an interval.
+    videos = pd.factorize(scores["video"], sort=True)[0]
+    units = np.where(scores["prompt"] != "", pd.factorize(scores["prompt"])[0], -1 - videos)
+    values, weights = scores["value"].to_numpy(), scores["weight"].to_numpy()
+    ok = (scores["status"] == "ok").to_numpy()
+    cells = rows_by(scores, "model", "metric", "signature")
+    samples = {}
+    for key, every in cells.items():
+        if len(own := every[ok[every]]):
+            own = own[np.argsort(videos[own], kind="stable")]
+            groups = pd.factorize(units[own])[0]
+            samples[key] = Sample(aggregate_of(key[1], metrics), values[own], weights[own], groups)
+    drawn = resample(list(samples.values()), seed)
     rows = []
-    keys = ["model", "metric", "signature"]
-    for (model, name, signature), every in scores.groupby(keys, sort=False):
-        # Sorted, so that the order in which videos were named does not move an interval.
-        scored = every[every["status"] == "ok"].sort_values("video")
-        value = low = high = math.nan
-        if len(scored):
-            aggregate = metrics[str(name)].aggregate
-            values, weights = scored["value"].to_numpy(), scored["weight"].to_numpy()
-            units = ("prompt " + scored["prompt"]).where(
-                scored["prompt"] != "", "video " + scored["video"]
-            )
-            groups = np.asarray(pd.factorize(units)[0], np.intp)
-            value = float(aggregate(values, weights[None])[0])
-            low, high = bootstrap_interval(aggregate, values, weights, groups, seed)
-        rows.append(
-            (model, name, value, low, high, len(scored), len(every) - len(scored), signature)
-        )
+    for key, every in cells.items():
+        found, n = [math.nan] * 3, int(ok[every].sum())
+        if sample := samples.get(key):
+            found = [sample.value, *percentiles(drawn[sample], sample.count)]
+        rows.append((*key[:2], *found, n, len(every) - n, key[2]))
     return make_table("summary", rows)
+
+
+def aggregate_of(name: str, metrics: Mapping[str, Metric]) -> Aggregate:
+    return metrics[name].aggregate if name in metrics else weighted_mean
+
+
+def rows_by(table: pd.DataFrame, *columns: str) -> dict[tuple[str, ...], Codes]:
+    """The positions of each group's rows, with the groups in order of appearance."""
+    groups: Any = table.groupby(list(columns), sort=False, observed=True).indices
+    return dict(sorted(groups.items(), key=lambda group: group[1][0]))
 
 
 def part_weights(scores: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.Series:

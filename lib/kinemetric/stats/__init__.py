@@ -1,1 +1,1 @@
-"""Aggregates and their intervals."""
+"""Aggregates, intervals, paired tests, correlation and rater agreement, on plain arrays."""

@@ -1,7 +1,10 @@
 """Bootstrap intervals that resample whole groups of videos."""
 
 import math
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +15,7 @@ RESAMPLES = 2000
 WEIGHTS_PER_BLOCK = 1_000_000
 
 Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
 Aggregate = Callable[[Floats, Floats], Floats]
 """n values and R x n weights to R results. A resample multiplies weights by times drawn."""
 
@@ -24,26 +28,92 @@ def harmonic_mean(values: Floats, weights: Floats) -> Floats:
     return 1 / weighted_mean(1 / values, weights)
 
 
-def bootstrap_interval(
-    aggregate: Aggregate, values: Floats, weights: Floats, groups: NDArray[np.intp], seed: int
-) -> tuple[float, float]:
-    """A 95% interval for the aggregate. `groups` numbers each value's group from 0.
+# Each of these is f(weighted mean of f(values)), so a group enters only through two sums.
+MEANS: dict[Aggregate, Callable[[Floats], Floats]] = {
+    weighted_mean: np.asarray,
+    harmonic_mean: np.reciprocal,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A model's scores on a metric. `groups` numbers each one's group, or prompt, from 0."""
+
+    aggregate: Aggregate
+    values: Floats
+    weights: Floats
+    groups: Codes
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @cached_property
+    def value(self) -> float:
+        return float(self.aggregate(self.values, self.weights[None])[0])
+
+    @cached_property
+    def sums(self) -> Floats:
+        """2 x groups, for one of `MEANS`."""
+        terms = self.weights * MEANS[self.aggregate](self.values)
+        return np.stack([np.bincount(self.groups, each) for each in (terms, self.weights)])
+
+    def from_sums(self, sums: Floats) -> Floats:
+        return MEANS[self.aggregate](sums[0] / sums[1])
+
+    def under(self, times: Floats) -> Floats:
+        """The aggregate for each row of R x groups counts."""
+        if self.aggregate in MEANS:
+            return self.from_sums(self.sums @ times[:, : self.count].T)
+        return self.aggregate(self.values, times[:, self.groups] * self.weights)
+
+
+def draws(count: int, seed: int, width: int = 0) -> Iterator[Floats]:
+    """How often each group is drawn, in blocks of resamples that fit with rows of `width`."""
+    generator = np.random.default_rng(seed)
+    block = max(1, WEIGHTS_PER_BLOCK // max(count, width))
+    for start in range(0, RESAMPLES, block):
+        rows = min(block, RESAMPLES - start)
+        drawn = generator.integers(count, size=(rows, count)) + count * np.arange(rows)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=rows * count).reshape(rows, count).astype(float)
+
+
+def resample(samples: Sequence[Sample], seed: int) -> dict[Sample, Floats]:
+    """Samples with equally many groups get the same draws, which pairs them."""
+    alike = defaultdict(list)
+    for sample in samples:
+        alike[sample.count, sample.aggregate].append(sample)
+    results: dict[Sample, Floats] = {}
+    for (count, aggregate), batch in alike.items():
+        if aggregate in MEANS:
+            sums = np.concatenate([sample.sums for sample in batch])
+            totals = np.hstack([sums @ times.T for times in draws(count, seed)])
+            results |= {s: s.from_sums(totals[2 * i : 2 * i + 2]) for i, s in enumerate(batch)}
+        else:
+            for s in batch:
+                results[s] = np.hstack([s.under(t) for t in draws(count, seed, len(s.values))])
+    return results
+
+
+def percentiles(resampled: Floats, count: int) -> tuple[float, float]:
+    """A 95% interval from those resamples of `count` groups that have a value.
 
     Plain percentiles are too narrow on few groups, so they are widened by Student's t
     (the expanded percentile interval of Hesterberg, 2015). One group gives no interval.
     """
-    count = int(groups.max()) + 1
-    if count < 2:
+    defined = resampled[~np.isnan(resampled)]
+    if count < 2 or not len(defined):
         return math.nan, math.nan
-    generator = np.random.default_rng(seed)
-    block = max(1, WEIGHTS_PER_BLOCK // len(values))
-    results = []
-    for start in range(0, RESAMPLES, block):
-        rows = min(block, RESAMPLES - start)
-        draws = generator.integers(count, size=(rows, count)) + count * np.arange(rows)[:, None]
-        times = np.bincount(draws.ravel(), minlength=rows * count).reshape(rows, count)
-        results.append(aggregate(values, times[:, groups] * weights))
     student = special.stdtrit(count - 1, (1 - LEVEL) / 2)
     tail = float(special.ndtr(math.sqrt(count / (count - 1)) * student))
-    low, high = np.quantile(np.concatenate(results), [tail, 1 - tail])
+    # np.quantile's values, at a fraction of its cost for each call.
+    places = np.array([tail, 1 - tail]) * (len(defined) - 1)
+    low, high = np.interp(places, np.arange(len(defined)), np.sort(defined))
     return float(low), float(high)
+
+
+def bootstrap_interval(
+    aggregate: Aggregate, values: Floats, weights: Floats, groups: Codes, seed: int
+) -> tuple[float, float]:
+    sample = Sample(aggregate, values, weights, groups)
+    return percentiles(resample([sample], seed)[sample], sample.count)
