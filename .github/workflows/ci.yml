@@ -19,6 +19,10 @@ jobs:
           python-version: "3.11"
       - name: Make room for torch
         run: sudo rm -rf /usr/share/dotnet /usr/local/lib/android
+      - name: Install LaTeX, to compile the tables
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq --no-install-recommends texlive-latex-base texlive-latex-recommended
       - uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface

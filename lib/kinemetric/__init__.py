@@ -7,17 +7,35 @@ from kinemetric.errors import SetupError
 
 if TYPE_CHECKING:
     from kinemetric import kernels
+    from kinemetric.comparison import Comparison, compare
+    from kinemetric.correlation import Correlation, correlate
     from kinemetric.inputs.edit import Edit
     from kinemetric.networks.warm import unload
     from kinemetric.result import Result, load
     from kinemetric.scoring import score
 
-__all__ = ["Edit", "Result", "SetupError", "kernels", "load", "score", "unload"]
+__all__ = [
+    "Comparison",
+    "Correlation",
+    "Edit",
+    "Result",
+    "SetupError",
+    "compare",
+    "correlate",
+    "kernels",
+    "load",
+    "score",
+    "unload",
+]
 
 # Imported on first use, so that `kinemetric --help` does not wait for torch.
 _HOMES = {
+    "Comparison": "comparison",
+    "Correlation": "correlation",
     "Edit": "inputs.edit",
     "Result": "result",
+    "compare": "comparison",
+    "correlate": "correlation",
     "load": "result",
     "score": "scoring",
     "unload": "networks.warm",

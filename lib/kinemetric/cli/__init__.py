@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from kinemetric.cli import chronomagic, editing, machine, prompts, scoring
+from kinemetric.cli import chronomagic, editing, machine, prompts, scoring, statistics
 from kinemetric.cli.running import run
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(scoring.score)
+app.command()(statistics.compare)
+app.command()(statistics.correlate)
 app.command()(scoring.vde)
 app.add_typer(editing.app, name="editing")
 app.add_typer(chronomagic.app, name="chronomagic")

@@ -38,7 +38,10 @@ def read_manifest(path: Path) -> list[Entry]:
 
 
 def read_records(
-    path: Path, parse: Callable[[Record], Parsed], headers: Sequence[str] = ("video",)
+    path: Path,
+    parse: Callable[[Record], Parsed],
+    headers: Sequence[str] = ("video",),
+    kind: str = "Manifest",
 ) -> list[Parsed]:
     """`parse` raises `ValueError` on a record that will not do. A table has one of `headers`."""
     try:
@@ -47,15 +50,15 @@ def read_records(
         text = path.read_text(encoding="utf-8-sig")
         read = {".json": _json, ".jsonl": _json_lines, ".ndjson": _json_lines}
         records = read.get(path.suffix.lower(), partial(_table, headers))(text)
-        if not records:
+        if not (parsed := [parse(record) for record in records]):
             raise ValueError("it lists no videos")
-        return [parse(record) for record in records]
+        return parsed
     except UnicodeDecodeError as error:
-        raise SetupError(f"Manifest {path}: it is not UTF-8 text. Save it as UTF-8.") from error
+        raise SetupError(f"{kind} {path}: it is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
-        raise SetupError(f"Manifest {path}: {error.strerror}") from error
+        raise SetupError(f"{kind} {path}: {error.strerror}") from error
     except (ValueError, csv.Error, RecursionError) as error:
-        raise SetupError(f"Manifest {path}: {error}") from error
+        raise SetupError(f"{kind} {path}: {error}") from error
 
 
 def _entry(record: Record, folder: Path) -> Entry:
@@ -80,7 +83,7 @@ def _entry(record: Record, folder: Path) -> Entry:
     return Entry(video, model, prompt, absolute(folder / video), others)
 
 
-def _table(headers: Sequence[str], text: str) -> list[Record]:
+def _table(headers: Sequence[str], text: str) -> Iterator[Record]:
     """The header is the first row, under any separator, with one of those names in it."""
     lines = list(io.StringIO(text))
     for start, separator in itertools.product(range(min(MAX_TITLE_ROWS, len(lines))), ",;\t|"):
@@ -90,15 +93,13 @@ def _table(headers: Sequence[str], text: str) -> list[Record]:
     else:
         first = f"the first line is {''.join(lines[:1]).strip()[:200]!r}"
         raise ValueError(f"no header row has a column named {' or '.join(headers)}; {first}")
-    records: list[Record] = []
     for place, row in _rows(lines, start + 1, separator):
-        if any(cell.strip() for cell in row[len(header) :]):
+        if "".join(row[len(header) :]).strip():
             raise ValueError(
                 f"{place} has more cells than the header: quote text with {separator!r}"
             )
-        if any(cell.strip() for cell in row) and row != header:
-            records.append((place, list(zip(header, row, strict=False))))
-    return records
+        if "".join(row).strip() and row != header:
+            yield place, list(zip(header, row, strict=False))
 
 
 def _rows(lines: list[str], start: int, separator: str) -> Iterator[tuple[str, list[str]]]:

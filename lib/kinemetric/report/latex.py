@@ -1,6 +1,7 @@
-"""A grid as a LaTeX table, for the booktabs package."""
+"""A grid or a sheet as a LaTeX table, for the booktabs package."""
 
 from kinemetric.report.grid import Cell, Grid, Heading
+from kinemetric.report.sheet import Sheet, one_line
 
 ESCAPES = str.maketrans(
     {
@@ -11,27 +12,39 @@ ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        "\n": " ",
-        "\r": " ",
+        "×": r"$\times$",
+        "↑": r"$\uparrow$",
+        "↓": r"$\downarrow$",
+        "–": "--",
+        **dict.fromkeys(map(chr, range(32)), " "),
     }
 )
 
 
 def latex_table(grid: Grid) -> str:
-    # Braces keep a name that starts with [ or * from joining the line break before it.
     rows = [
-        [f"{{{model.translate(ESCAPES)}}}", *(_cell(grid.cell(model, h)) for h in grid.headings)]
+        [model.translate(ESCAPES), *(_cell(grid.cell(model, h)) for h in grid.headings)]
         for model in grid.models
     ]
-    header, *body = (
-        " & ".join(row) + r" \\" for row in [["Model", *map(_title, grid.headings)], *rows]
-    )
-    opening = rf"\begin{{tabular}}{{l{'r' * len(grid.headings)}}}"
-    lines = [opening, r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
     counts = [f"{model.translate(ESCAPES)}: {grid.videos(model)}" for model in grid.models]
     videos = [f"Videos. {'; '.join(counts)}."] if any(map(grid.videos, grid.models)) else []
-    comments = [f"% {note}" for note in (*videos, *grid.notes)]
-    return "\n".join(comments + lines) + "\n"
+    return _tabular(["Model", *map(_title, grid.headings)], rows, [*videos, *grid.notes])
+
+
+def latex_sheet(sheet: Sheet) -> str:
+    if sheet.grid:
+        return latex_table(sheet.grid)
+    header, *rows = sheet.cells(lambda text: text.translate(ESCAPES), r"\textbf{{{}}}")
+    return _tabular(header, rows, list(sheet.notes))
+
+
+def _tabular(header: list[str], rows: list[list[str]], notes: list[str]) -> str:
+    # Braces keep a name that starts with [ or * from joining the line break before it.
+    braced = [[f"{{{name}}}", *cells] for name, *cells in rows]
+    top, *body = (" & ".join(row) + r" \\" for row in [header, *braced])
+    opening = rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
+    lines = [opening, r"\toprule", top, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*(f"% {one_line(note)}" for note in notes), *lines]) + "\n"
 
 
 def _title(heading: Heading) -> str:

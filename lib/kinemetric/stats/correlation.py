@@ -48,7 +48,8 @@ def column_coefficients(x: Floats, y: Floats) -> Floats:
 def ties(values: Floats | Codes, weights: Floats) -> tuple[Codes, Floats]:
     """Each value's place among the distinct ones, and the sums of their rows of n x R weights."""
     places = np.unique(values, return_inverse=True)[1]
-    return places, csr_array((np.ones(len(places)), (places, np.arange(len(places))))) @ weights
+    members = csr_array((np.ones(len(places)), (places, np.arange(len(places)))))
+    return places, np.asarray(members @ weights)
 
 
 def midranks(counts: Floats) -> Floats:

@@ -1,0 +1,102 @@
+"""A user's own table, from a file or a pandas frame."""
+
+import functools
+import math
+import os
+import re
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kinemetric.errors import SetupError
+from kinemetric.inputs.manifest import Record, read_records
+from kinemetric.results.files import FORMULA
+from kinemetric.video.file import VIDEO_SUFFIXES
+
+Table = str | os.PathLike[str] | pd.DataFrame
+NUMBERS = ("value", "weight", "rating", "seconds")
+MISSING = ("", "na", "n/a", "#n/a", "none", "null")
+_GUARD = re.compile(f"^'{FORMULA}")
+
+
+def title(kind: str, source: object) -> str:
+    return f"{kind} {source}" if isinstance(source, str | os.PathLike) else kind
+
+
+def read_frame(
+    source: Table, kind: str, required: Sequence[str], optional: Sequence[str]
+) -> pd.DataFrame:
+    """Indexed by each row's place in the source. What is absent is empty text, or NaN."""
+    names = [*required, *optional]
+
+    @functools.cache
+    def picker(keys: tuple[str, ...]) -> Callable[[Sequence[Any]], Any]:
+        given = [re.sub("[ -]", "_", str(key).strip().lower()) for key in keys]
+        if twice := [name for name in names if given.count(name) > 1]:
+            raise ValueError(f"it has two columns named {twice[0]}")
+        return itemgetter(*(given.index(name) if name in given else -1 for name in names))
+
+    def parse(record: Record) -> tuple[object, ...]:
+        keys, cells = zip(*record[1] or [("", None)], strict=True)
+        return record[0], *picker(keys)((*cells, None))
+
+    try:
+        if isinstance(source, pd.DataFrame):
+            columns = picker(tuple(source))([*(c.to_numpy() for _, c in source.items()), None])
+            places = [f"row {label}" for label in source.index]
+            table = pd.DataFrame(dict(zip(names, columns, strict=True)), places, dtype=object)
+        else:
+            rows = read_records(Path(source).expanduser(), parse, kind=kind)
+            table = pd.DataFrame(rows, columns=["place", *names], dtype=object).set_index("place")
+        for name in names:
+            table[name] = _numbers(table[name]) if name in NUMBERS else texts(table[name])
+            empty = table[name].isna() if name in NUMBERS else table[name] == ""
+            if name in required and empty.all():
+                raise ValueError(f"it has no {name}. It needs the columns {', '.join(required)}.")
+            if name in required and name not in NUMBERS and empty.any():
+                raise ValueError(f"{empty.idxmax()} has no {name}")
+    except ValueError as error:
+        raise SetupError(f"{title(kind, source)}: {error}") from error
+    except TypeError as error:
+        raise SetupError(f"{title(kind, source)}: cells must be text or numbers") from error
+    return table
+
+
+def texts(column: pd.Series) -> "pd.Categorical[str]":
+    """Each distinct cell is cleaned once, since a large table repeats a few."""
+    codes, cells = pd.factorize(column)
+    # A column of whole numbers turns to floats wherever it has a gap.
+    whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in cells)
+    return pd.Categorical([*(_GUARD.sub("", str(cell)).strip() for cell in whole), ""])[codes]
+
+
+def video_key(model: str, video: str) -> str:
+    """What is left of a video's name without its suffix and its model's folder."""
+    inside = ("/" + video.replace("\\", "/")).rpartition(f"/{model}/")[2].lstrip("./")
+    stem, dot, suffix = inside.rpartition(".")
+    return stem if dot + suffix.lower() in VIDEO_SUFFIXES else inside
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    try:
+        numbers = column.astype(float)
+    except (ValueError, TypeError):
+        found = [_number(cell, f"{place}: {column.name}") for place, cell in column.items()]
+        numbers = pd.Series(found, column.index, float)
+    if (infinite := np.isinf(numbers.to_numpy())).any():
+        raise ValueError(f"{column.index[infinite][0]}: {column.name} is infinite")
+    return numbers
+
+
+def _number(cell: Any, place: str) -> float:
+    text = "" if pd.isna(cell) else str(cell).strip().replace("\N{MINUS SIGN}", "-")
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"{place} {text} can be read two ways. Write it without a comma.")
+    try:
+        return math.nan if text.lower() in MISSING else float(text.replace(",", "."))
+    except ValueError:
+        raise ValueError(f"{place} {text!r} is not a number") from None
