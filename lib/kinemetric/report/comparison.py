@@ -105,7 +105,7 @@ def leaderboard_sheet(name: str, table: pd.DataFrame, any_prompts: bool) -> Shee
         notes += [
             f"The mean rank is over the {count} comparable of the benchmark's {len(board.sizes)} "
             "columns, for the rows that have them all. Published figures have no intervals.",
-            f"Unless the videos are of the benchmark's own prompts, the ranks mean nothing. {checked}",
+            f"The ranks hold only for videos of the benchmark's own prompts. {checked}",
         ]
         facts[MEAN_RANK] = {"higher_is_better": False, "factor": 1, "decimals": 2}
     else:

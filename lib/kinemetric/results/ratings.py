@@ -91,14 +91,14 @@ def _locate(table: pd.DataFrame, videos: pd.DataFrame) -> pd.DataFrame:
         (find(at, model, video), find(at, m or model, v or video) if m or v else -1)
         for at, model, video, m, v in table[SIDES].itertuples(name=None)
     ]
-    item, other = (np.array(side, np.intp) for side in zip(*sides, strict=True))
-    _refuse(pd.Series(item == other, table.index), "sets a video against itself")
-    turn: Any = (other >= 0) & (other < item)
+    first, other = (np.array(side, np.intp) for side in zip(*sides, strict=True))
+    _refuse(pd.Series(first == other, table.index), "sets a video against itself")
+    turn: Any = (other >= 0) & (other < first)
     return table.assign(
-        item=np.where(turn, other, item),
-        other=np.where(turn, item, other),
+        item=np.where(turn, other, first),
+        other=np.where(turn, first, other),
         rating=np.where(turn, 1 - table["rating"], table["rating"]),
-        found=np.maximum(item, other) < len(videos),
+        found=np.maximum(first, other) < len(videos),
     )
 
 

@@ -124,7 +124,6 @@ def _read_folder(folder: Path) -> Tables:
                 dtype=kinds,
                 keep_default_na=False,
                 na_values={column: [""] for column in kinds if kinds[column] is float},
-                float_precision="round_trip",
             )
         except (OSError, ValueError) as error:
             raise SetupError(f"{path} cannot be read as Kinemetric's {name}: {error}") from error

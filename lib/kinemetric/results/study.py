@@ -44,7 +44,7 @@ class Study:
             if of_choices:
                 sides = self.videos.join(scores, how="inner")
                 pairs = ratings[["item", "other", "rating"]].join(sides, on="item", how="inner")
-                self._wins(name, question, pairs.join(sides, on="other", how="inner", rsuffix="_b"))
+                self._wins(name, question, pairs.join(sides.add_suffix("_b"), "other", "inner"))
             elif len(rated := means.join(scores, how="inner")):
                 self._videos(name, question, rated)
                 self._models(name, question, rated)
@@ -57,7 +57,7 @@ class Study:
                 self._record((str(column), question, "model"), figures, len(rated))
 
     def _agreement(self, question: str, ratings: pd.DataFrame) -> None:
-        units = ratings.groupby(["item", "other"]).ngroup().to_numpy(np.intp)
+        units = np.asarray(ratings.groupby(["item", "other"]).ngroup(), np.intp)
         if not (shared := np.bincount(units)[units] > 1).any():
             return
         ratings, units = ratings[shared], units[shared]
