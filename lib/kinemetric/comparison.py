@@ -127,6 +127,8 @@ def compare(
         if unknown := [name for name in chosen if name not in present]:
             raise SetupError(f"There is no model {unknown[0]}. There are {', '.join(present)}.")
         read.scores, read.sets = (t[t["model"].isin(chosen)] for t in (read.scores, read.sets))
+        left = {*read.scores["metric"].unique(), *read.sets["metric"]}
+        read.facts = {name: facts for name, facts in read.facts.items() if name in left}
     pairs = pair_table(read, seed)
     summary = pd.concat([summarise(read.scores, read.metrics, seed), read.sets], ignore_index=True)
     if len(read.sets):

@@ -69,6 +69,7 @@ def test_only_shared_prompts_count_with_their_weights():
     row = compare(table).pairs.iloc[0]
     assert (row.model, row.prompts, row.win_rate) == ("a", 2, 1)
     assert row.difference == pytest.approx(20 / 6 - 1)
+    assert "rest on different prompts" in repr(compare(table))
     apart = compare(table.assign(prompt=table["prompt"] + table["model"]))
     assert "share no prompt" in repr(apart)
     assert apart.models["rank_worst"].tolist() == [2, 2]
@@ -119,7 +120,9 @@ def test_equal_names_in_two_runs_merge_only_on_request():
     assert compare(runs, merge=True).models["model"].tolist() == ["ours", "ours"]
 
 
-def test_a_table_reads_the_same_however_it_was_saved(tmp_path):
+@pytest.mark.parametrize("quick_from", [0, 10**6])
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, quick_from):
+    monkeypatch.setattr("kinemetric.results.records.QUICK_FROM_BYTES", quick_from)
     clean = "model,video,metric,value\na,1.mp4,m,0.5\na,2.mp4,m,2\na,3,m,\nb,1,m,1\nb,2,m,-1\n"
     saved = (
         "\ufeffMy scores;;;\r\n Value ;VIDEO;Model;Metric\r\n0,5;x\\a\\1.MP4;a;m\r\n"
@@ -149,7 +152,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path):
         ("model,video,metric,value\na,1,m,1", ["--leaderboard", "x"], "no leaderboard x"),
     ],
 )
-def test_bad_input_is_refused_with_its_cause(command, tmp_path, rows, options, cause):
+def test_bad_input_is_refused_with_its_cause(command, tmp_path, monkeypatch, rows, options, cause):
+    monkeypatch.setattr("kinemetric.results.records.QUICK_FROM_BYTES", 0)
     (tmp_path / "t.csv").write_text(rows)
     status, text = command("compare", tmp_path / "t.csv", *options)
     assert status == 2

@@ -30,11 +30,13 @@ def pair_table(runs: Runs, seed: int) -> pd.DataFrame:
     prompts, texts = pd.factorize(scores["prompt"])
     prompts = np.argsort(np.argsort(np.asarray(texts, object)))[prompts]
     values, weights = scores["value"].to_numpy(), scores["weight"].to_numpy()
-    rows, family = [], []
+    rows, family, uneven = [], [], []
     for name, own in models.items():
         aggregate, higher = aggregate_of(name, runs.metrics), runs.facts[name]["higher_is_better"]
         places = [cells[name, model] for model in own]
         samples = [Sample(aggregate, values[at], weights[at], prompts[at]) for at in places]
+        if len({np.bincount(sample.groups).astype(bool).tobytes() for sample in samples}) > 1:
+            uneven.append(name)
         for (i, j), d in differences(samples, len(texts), seed).items():
             wins = d.above if higher else 1 - d.above
             if d.value < 0 if higher else d.value > 0:
@@ -43,6 +45,11 @@ def pair_table(runs: Runs, seed: int) -> pd.DataFrame:
                 row = own[i], own[j], d.value, d.ci_low, d.ci_high, wins
             rows.append((name, *row, d.prompts))
             family.append(d)
+    if uneven:
+        runs.notes.append(
+            f"The models' values rest on different prompts for {', '.join(uneven)}. "
+            "Paired differences use only the shared ones."
+        )
     table = pd.DataFrame(rows, columns=[*NAMES, *FIGURES])
     table = table.astype(
         dict.fromkeys(FIGURES, float) | dict.fromkeys(NAMES, str) | {"prompts": int}

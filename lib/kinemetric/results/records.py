@@ -1,5 +1,6 @@
 """A user's own table, from a file or a pandas frame."""
 
+import contextlib
 import functools
 import math
 import os
@@ -13,13 +14,14 @@ import numpy as np
 import pandas as pd
 
 from kinemetric.errors import SetupError
-from kinemetric.inputs.manifest import Record, read_records
+from kinemetric.inputs.manifest import MAX_BYTES, Record, read_records
 from kinemetric.results.files import FORMULA
 from kinemetric.video.file import VIDEO_SUFFIXES
 
 Table = str | os.PathLike[str] | pd.DataFrame
 NUMBERS = ("value", "weight", "rating", "seconds")
 MISSING = ("", "na", "n/a", "#n/a", "none", "null")
+QUICK_FROM_BYTES = 5_000_000
 _GUARD = re.compile(f"^'{FORMULA}")
 
 
@@ -32,6 +34,17 @@ def read_frame(
 ) -> pd.DataFrame:
     """Indexed by each row's place in the source. What is absent is empty text, or NaN."""
     names = [*required, *optional]
+    if not isinstance(source, pd.DataFrame):
+        # What pandas cannot take as it stands is read line by line, which names any fault.
+        with contextlib.suppress(OSError, ValueError, SetupError):
+            if QUICK_FROM_BYTES < (path := Path(source).expanduser()).stat().st_size <= MAX_BYTES:
+                cells = pd.read_csv(
+                    path, header=None, dtype=object, na_filter=False, skipinitialspace=True
+                )
+                cells.index += 1
+                return read_frame(
+                    cells.iloc[1:].set_axis(cells.iloc[0], axis=1), kind, required, optional
+                )
 
     @functools.cache
     def picker(keys: tuple[str, ...]) -> Callable[[Sequence[Any]], Any]:
