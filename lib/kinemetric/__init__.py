@@ -7,6 +7,8 @@ from kinemetric.errors import SetupError
 
 if TYPE_CHECKING:
     from kinemetric import kernels
+    from kinemetric.comparison import Comparison, compare
+    from kinemetric.correlation import Correlation, correlate
     from kinemetric.inputs.edit import Edit
     from kinemetric.judge.settings import Judge
     from kinemetric.networks.warm import unload
@@ -14,10 +16,14 @@ if TYPE_CHECKING:
     from kinemetric.scoring import estimate, score
 
 __all__ = [
+    "Comparison",
+    "Correlation",
     "Edit",
     "Judge",
     "Result",
     "SetupError",
+    "compare",
+    "correlate",
     "estimate",
     "kernels",
     "load",
@@ -27,9 +33,13 @@ __all__ = [
 
 # Imported on first use, so that `kinemetric --help` does not wait for torch.
 _HOMES = {
+    "Comparison": "comparison",
+    "Correlation": "correlation",
     "Edit": "inputs.edit",
     "Judge": "judge.settings",
     "Result": "result",
+    "compare": "comparison",
+    "correlate": "correlation",
     "estimate": "scoring",
     "load": "result",
     "score": "scoring",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kinemetric.cli import chronomagic, editing, machine, prompts, scoring, videobench
+from kinemetric.cli import chronomagic, editing, machine, prompts, scoring, statistics, videobench
 from kinemetric.cli.running import run
 
 # Plain help, since rich cuts long flags short in a narrow terminal.
@@ -16,6 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(scoring.score)
+app.command()(statistics.compare)
+app.command()(statistics.correlate)
 app.command()(scoring.vde)
 app.add_typer(editing.app, name="editing")
 app.add_typer(chronomagic.app, name="chronomagic")
