@@ -18,6 +18,7 @@ from kinemetric.book.layout import (
     repository,
     results_folder,
 )
+from kinemetric.book.memo import remembered
 from kinemetric.book.parameters import check_names, check_parameter_cell
 from kinemetric.engine.device import pick_device
 from kinemetric.errors import SetupError, UnavailableError
@@ -145,19 +146,22 @@ class Chapter:
         folder = self.root / results_folder(profile, self.name) / table
         return Measured(load(folder), f"stored result of the {profile} profile")
 
-    def recomputed(self, table: str, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-        """A table made from other people's scores, with a `source`. No profile changes it."""
+    def recomputed(
+        self, table: str, compute: Callable[[], pd.DataFrame], of: Measured | None = None
+    ) -> pd.DataFrame:
+        """A table with a `source`, made from other people's scores and, if given, `of` ours."""
         stored = self.root / results_folder(DEFAULT_PROFILE, self.name) / f"{table}.csv"
-        if self.measure != "all":
+        if self.measure != "all" and not of:
             return pd.read_csv(stored)
+        inputs = (csv_text(of.result.scores), self.options.seed) if of else ()
         try:
-            rows = compute()
+            text = remembered((self.name, table, *inputs), lambda: csv_text(compute()))
         except UnavailableError as error:
             rows = pd.read_csv(stored)
             problem = self.not_regenerated(table, error)
             return rows.assign(source=rows["source"] + f"; stored result, {problem}")
-        write_atomically(self.out / stored.name, csv_text(rows))
-        return rows
+        write_atomically(self.out / stored.name, text)
+        return pd.read_csv(self.out / stored.name)
 
     def named_folders(self, videos: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Path]:
         """For a chapter in which each model is one folder, in a layout of the benchmark's."""

@@ -59,7 +59,7 @@ def response(
         xlabel="", ylabel="", title=f"Drift as a multiple of the {baseline} clip's (measured)"
     )
     panel.tick_params(rotation=0, length=0, labelsize=8)
-    _finish(chapter, name, figure)
+    finish(chapter, name, figure)
 
 
 @mpl.rc_context(STYLE)
@@ -86,7 +86,7 @@ def chunk_scores(
                 (lines[str(model)],) = panel.plot(means, ":" if lap else "-", color=COLOURS[colour])
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=4, frameon=False)
     seaborn.despine(figure)
-    _finish(chapter, name, figure)
+    finish(chapter, name, figure)
 
 
 @mpl.rc_context(STYLE)
@@ -110,10 +110,10 @@ def subset_bias(chapter: Chapter, name: str, distances: pd.DataFrame) -> None:
     panel.minorticks_off()
     panel.legend(title=None, frameon=False)
     seaborn.despine(figure)
-    _finish(chapter, name, figure)
+    finish(chapter, name, figure)
 
 
-def _finish(chapter: Chapter, name: str, figure: Figure) -> None:
+def finish(chapter: Chapter, name: str, figure: Figure) -> None:
     chapter.figures.mkdir(parents=True, exist_ok=True)
     figure.savefig(chapter.figures / f"{chapter.name}_{name}.svg", metadata={"Date": None})
     pyplot.show()

@@ -11,8 +11,7 @@ from rich.text import Text
 from kinemetric.errors import SetupError
 from kinemetric.report.latex import latex_sheet
 from kinemetric.report.sheet import Sheet, markdown, sheet_html, terminal_lines
-from kinemetric.results.files import check_writable
-from kinemetric.storage import write_atomically
+from kinemetric.storage import check_writable, write_atomically
 
 Folder = str | os.PathLike[str]
 

@@ -11,7 +11,7 @@ COEFFICIENTS = ("spearman", "kendall_tau_b", "kendall_tau_c", "pearson")
 @np.errstate(invalid="ignore", divide="ignore")
 def coefficients(x: Floats, y: Floats, times: Floats | None = None) -> Floats:
     """4 x R, in the order of `COEFFICIENTS`. Row r of `times` counts each of the n points."""
-    weights = np.ones((len(x), 1)) if times is None else np.ascontiguousarray(times.T)
+    weights = _weights(x, times)
     (a, in_a), (b, in_b) = ties(x, weights), ties(y, weights)
     total = weights.sum(0)
     alike_a, alike_b, alike_both = (
@@ -22,12 +22,19 @@ def coefficients(x: Floats, y: Floats, times: Floats | None = None) -> Floats:
     lead = untied - 4 * _discordant(*((a, b) if len(in_b) < len(in_a) else (b, a)), weights)
     levels = np.minimum((in_a > 0).sum(0), (in_b > 0).sum(0))
     found = [
-        _pearson(midranks(in_a)[a], midranks(in_b)[b], weights),
+        _of_ranks(a, in_a, b, in_b, weights),
         lead / np.sqrt((total**2 - alike_a) * (total**2 - alike_b)),
         lead * levels / (total**2 * (levels - 1)),
         _pearson(x[:, None], y[:, None], weights),
     ]
     return np.where(levels > 1, found, np.nan)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def spearman(x: Floats, y: Floats, times: Floats | None = None) -> Floats:
+    """The first of those alone."""
+    weights = _weights(x, times)
+    return _of_ranks(*ties(x, weights), *ties(y, weights), weights)
 
 
 @np.errstate(invalid="ignore", divide="ignore")
@@ -54,6 +61,14 @@ def ties(values: Floats | Codes, weights: Floats) -> tuple[Codes, Floats]:
 
 def midranks(counts: Floats) -> Floats:
     return counts.cumsum(0) - counts / 2
+
+
+def _weights(x: Floats, times: Floats | None) -> Floats:
+    return np.ones((len(x), 1)) if times is None else np.ascontiguousarray(times.T)
+
+
+def _of_ranks(a: Codes, in_a: Floats, b: Codes, in_b: Floats, weights: Floats) -> Floats:
+    return _pearson(midranks(in_a)[a], midranks(in_b)[b], weights)
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

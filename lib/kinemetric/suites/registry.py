@@ -59,6 +59,12 @@ def select_in_suite(
     )
 
 
+def local_metrics(names: str | Iterable[str], networks: str) -> list[Metric]:
+    """Those of the metrics named, or else of every suite, that ask no judge."""
+    suites = dict.fromkeys(metric.suite for metric in METRICS.values() if not metric.procedure)
+    return [metric for metric in select(names or suites, networks) if not metric.procedure]
+
+
 def weights_of(metrics: Iterable[Metric]) -> list[Weights]:
     return list(dict.fromkeys(each for metric in metrics for each in metric.weights))
 
