@@ -126,7 +126,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, quic
     clean = "model,video,metric,value\na,1.mp4,m,0.5\na,2.mp4,m,2\na,3,m,\nb,1,m,1\nb,2,m,-1\n"
     saved = (
         "\ufeffMy scores;;;\r\n Value ;VIDEO;Model;Metric\r\n0,5;x\\a\\1.MP4;a;m\r\n"
-        "2;x\\a\\2.gif;a;m\r\n;;;\r\nN/A;3;a;m\r\n1;b/1;b;m\r\n-1,0;b/2;b;m"
+        "2,000;x\\a\\2.gif;a;m\r\n;;;\r\nN/A;3;a;m\r\n1;b/1;b;m\r\n-1,0;b/2;b;m"
     )
     found = []
     for name, text in {"clean.csv": clean, "saved.CSV": saved}.items():
@@ -143,6 +143,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, monkeypatch, quic
         ("model,video,metric,value\n,1,m,2\na,2,m,2", [], "t.csv: line 2 has no model"),
         ("model,video,metric,value\na,1,m,good", [], "t.csv: line 2: value 'good' is not a"),
         ("model,video,metric,value\na,1,m,inf", [], "t.csv: line 2: value is infinite"),
+        ("model,video,metric,value\na,1,m,1\nA,2,m,1", [], "the models a and A"),
         ("model;video;metric;value\na;1;m;1,234", [], "can be read two ways"),
         ("model,video,metric,value\na,1,chronomagic.chscore,0", [], "must be above 0"),
         ("model,video,metric,value\na,1,m,1\na,1,m,2", [], "t.csv: a has two values"),

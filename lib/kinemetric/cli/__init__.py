@@ -1,5 +1,7 @@
 """The `kinemetric` command. Commands import the lib when they run, which keeps `--help` quick."""
 
+import io
+import sys
 from importlib.metadata import version
 from typing import Annotated
 
@@ -38,4 +40,7 @@ def _program(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Tables hold arrows, which not every locale can write.
+        sys.stdout.reconfigure(errors="backslashreplace")
     run(app)

@@ -93,4 +93,5 @@ def image(figure: Figure, kind: str = "png") -> bytes:
 
 
 def _label(heading: Heading, width: int) -> str:
-    return f"{textwrap.fill(heading.name, width)} {heading.unit}"
+    name = heading.name if len(heading.name) <= width else heading.name.replace("~", " ~")
+    return f"{textwrap.fill(name, width)} {heading.unit}"

@@ -93,7 +93,7 @@ def markdown(sheet: Sheet) -> str:
 
 def sheet_html(sheet: Sheet) -> str:
     rows = "".join(
-        f'<tr><th style="text-align: left">{name}</th>'
+        f'<tr><{tag} style="text-align: left">{name}</{tag}>'
         + "".join(f'<{tag} style="text-align: right">{cell}</{tag}>' for cell in cells)
         + "</tr>"
         for number, (name, *cells) in enumerate(sheet.cells(html.escape, "<b>{}</b>"))

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,14 @@ def read_frame(
                 raise ValueError(f"it has no {name}. It needs the columns {', '.join(required)}.")
             if name in required and name not in NUMBERS and empty.any():
                 raise ValueError(f"{empty.idxmax()} has no {name}")
+            spellings: dict[str, str] = {}
+            for text in table[name].unique() if name in ("model", "metric", "question") else ():
+                if (
+                    first := spellings.setdefault(normalize("NFKC", text).casefold(), text)
+                ) != text:
+                    raise ValueError(
+                        f"it has the {name}s {first} and {text}. Spell them alike, or rename one."
+                    )
     except ValueError as error:
         raise SetupError(f"{title(kind, source)}: {error}") from error
     except TypeError as error:
@@ -98,6 +107,11 @@ def _numbers(column: pd.Series) -> pd.Series:
     try:
         numbers = column.astype(float)
     except (ValueError, TypeError):
+        commas = [cell for cell in column if isinstance(cell, str) and "," in cell]
+        # One comma that cannot mark thousands settles it for the column.
+        if commas and all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", c.strip()) for c in commas):
+            place = f"{(column == commas[0]).idxmax()}: {column.name} {commas[0]}"
+            raise ValueError(f"{place} can be read two ways. Write it without a comma.") from None
         found = [_number(cell, f"{place}: {column.name}") for place, cell in column.items()]
         numbers = pd.Series(found, column.index, float)
     if (infinite := np.isinf(numbers.to_numpy())).any():
@@ -107,8 +121,6 @@ def _numbers(column: pd.Series) -> pd.Series:
 
 def _number(cell: Any, place: str) -> float:
     text = "" if pd.isna(cell) else str(cell).strip().replace("\N{MINUS SIGN}", "-")
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"{place} {text} can be read two ways. Write it without a comma.")
     try:
         return math.nan if text.lower() in MISSING else float(text.replace(",", "."))
     except ValueError:
