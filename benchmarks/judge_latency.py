@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from kinemetric.book.footage import read_frames, scikit_video
-from kinemetric.suites.videobench.layout import SAMPLES, suite_prompts
+from kinemetric.suites.videobench.prompts import SAMPLES, suite_prompts
 from support import judge
 from support.videos import write_video
 

@@ -7,6 +7,11 @@ parts:
       - file: scoring
       - file: editing
       - file: chronomagic
+      - file: videobench
+      - file: judge
+      - file: local-judge
+      - file: compare
+      - file: correlate
       - file: metrics
       - file: formats
       - file: notebooks
@@ -17,3 +22,4 @@ parts:
       - file: generated/vde
       - file: generated/editing
       - file: generated/chronomagic
+      - file: generated/videobench

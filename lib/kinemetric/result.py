@@ -26,7 +26,9 @@ class Result(Tables):
         """Write the tables, `run.json` and `report.html`."""
         folder = Path(folder).expanduser()
         if not overwrite:
-            rows = self.scores[files.ROW_KEY].itertuples(index=False, name=None)
+            # A failure that takes the place of a score drops it too.
+            kept = self.scores.loc[self.scores["status"] != "failed", files.ROW_KEY]
+            rows = kept.itertuples(index=False, name=None)
             files.check_nothing_is_dropped(folder, [*rows, *files.set_rows(self.run, self.summary)])
         # A loaded result has no frames to show, so its own stored report is the fuller one.
         keep_report = not self.worst and files.stored_run(folder) == self.run

@@ -5,7 +5,7 @@ import papermill
 import pytest
 
 from kinemetric.book import videobench_paper as paper
-from kinemetric.suites.videobench import layout
+from kinemetric.suites.videobench import prompts as suite
 from support import chronomagic, reference
 from support.book import ROOT, html_outputs
 from support.judge import graded
@@ -40,9 +40,9 @@ def test_the_printed_scores_give_the_printed_ranks():
 
 
 def test_the_notebook_spends_only_when_a_judge_is_named(clone, server):
-    prompts = reference.reachable(layout.suite_prompts)
+    prompts = reference.reachable(suite.suite_prompts)
     for model, grade in {"good": 3, "poor": 1}.items():
-        for number, prompt in enumerate(prompts["action"][:2] + prompts[layout.FOLDERS[0]][:2]):
+        for number, prompt in enumerate(prompts["action"][:2] + prompts[suite.FOLDERS[0]][:2]):
             write_video(clone / model / f"{prompt}_0.mp4", graded(grade, number))
     settings = {"videos": ["good", "poor"], "measure": "videos"}
     assert "gpt-4o-2024-08-06: 36 calls" in run("videobench", **settings)

@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from kinemetric.suites.videobench import layout
+from kinemetric.suites.videobench import prompts as suite
 from support.judge import KEY, graded
 from support.reference import need
 from support.videos import write_video
@@ -14,7 +14,7 @@ GRADES = {"alpha": 3, "bravo": 2}
 
 @pytest.fixture
 def videobench(command, tmp_path, monkeypatch):
-    need(layout.PROMPT_FILE)
+    need(suite.PROMPT_FILE)
     monkeypatch.chdir(tmp_path)
     return lambda *more: command("videobench", "--output-dir", "out", "--rubric=portable", *more)
 
@@ -22,7 +22,7 @@ def videobench(command, tmp_path, monkeypatch):
 @pytest.fixture
 def videos(videobench, tmp_path):
     """The first prompt of each folder, with two of its three samples."""
-    for seed, (folder, prompts) in enumerate(layout.suite_prompts().items()):
+    for seed, (folder, prompts) in enumerate(suite.suite_prompts().items()):
         folder = folder.replace("video-text consistency", "Overall_Consistency")
         for model, grade in GRADES.items():
             for sample in range(2):
@@ -97,6 +97,7 @@ def test_custom_nonstatic_sends_strips_and_takes_prompts_from_file_names(
     for name in ("a dog runs-0", "a dog runs_1", "route 66"):
         write_video(tmp_path / f"v/action/mine/{name}.mp4", graded(2, len(name) + ord(name[-1])))
     chosen = ["--videos_path", "v", "--mode", "custom_nonstatic", "--dimension", "motion_effects"]
+    assert "In all: 18 calls" in videobench(*chosen, "action", "--dry-run")[1]
     assert videobench(*chosen)[0] == 0
     assert list(rows("per_sample_scores")["prompt"]) == ["a dog runs"] * 2 + ["route 66"]
     assert [image.shape for image in server.requests[0].images] == [(48, 512, 3)] * 2

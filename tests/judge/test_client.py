@@ -50,6 +50,10 @@ def run(metric=IMAGING, count=1, out=None, **judge):
         (["<think>video: 2, because"], "reasoning and no answer", 1),
         ([error(400, "At most 1 image(s) may be provided")], "At most 1 image", 1),
         ([error(400, "'response_format' is not supported"), "video: 2"], 2, 2),
+        ([(422, {"detail": "Unexpected fields: {'response_format'}"}), "video: 2"], 2, 2),
+        ([(422, {"detail": "Too long"})], "Too long", 1),
+        ([completion("", "error")], "no completion", 1),
+        ([completion([{"type": "thinking"}, {"type": "text", "text": "video: 2"}])], 2, 1),
         ([error(400, "'temperature' does not support 0")], 1, 2),
     ],
 )
@@ -164,10 +168,22 @@ def test_a_wrong_key_or_model_stops_the_run_after_one_request(server):
     with pytest.raises(SetupError, match="rejected the key") as stop:
         run(COLOUR, 20, key="sk-wrong-0123456789")
     assert "sk-wrong" not in str(stop.getrepr(style="native")).replace('key="sk-wrong', "")
-    server.answer = lambda request: error(404, "The model is retired")
-    with pytest.raises(SetupError, match="retired"):
-        run(COLOUR, 20)
-    assert server.received == 2
+    server.script = [
+        error(404, "Retired"),
+        error(400, "Invalid model"),
+        error(400, "API key not valid"),
+    ]
+    for cause in ("Retired", "Invalid model", "rejected the key"):
+        with pytest.raises(SetupError, match=cause):
+            run(COLOUR, 20)
+    assert server.received == 4
+
+
+def test_failures_do_not_replace_stored_scores_unasked(server, tmp_path):
+    run(out=tmp_path)
+    with pytest.raises(SetupError, match="would drop"):
+        run(out=tmp_path, base_url="http://judge.invalid", max_calls=0)
+    assert not kinemetric.load(tmp_path).failed
 
 
 def test_a_spent_quota_keeps_the_scores_so_far_and_ends_the_asking(server):
@@ -179,11 +195,14 @@ def test_a_spent_quota_keeps_the_scores_so_far_and_ends_the_asking(server):
 
 def test_a_key_that_the_server_repeats_is_written_nowhere(server, tmp_path, caplog):
     caplog.set_level("DEBUG")
-    server.script = [error(400, f"bad request from {KEY}"), f"video: 3, because {KEY}"]
+    server.script = [
+        error(400, f"bad request from {KEY[:12]}...{KEY[-4:]}"),
+        f"video: 3, because {KEY}",
+    ]
     result = run(count=3, out=tmp_path / "out", key=KEY, concurrency=1)
     assert result.summary["n"][0] == 2
     files = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
-    assert not any(KEY.encode() in content for content in files)
+    assert not any(KEY[:12].encode() in content for content in files)
     assert KEY not in caplog.text + repr(result) + repr(Judge(key=KEY))
 
 
@@ -192,7 +211,7 @@ def test_a_key_in_the_environment_sends_no_video_unasked(server, tiny):
     assert (len(result.summary), server.received) == (5, 0)
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_run_killed_mid_chain_repeats_no_finished_call(server, tmp_path, how):
     write_video(tmp_path / "a/0.mp4", graded(2))
     (tmp_path / "m.csv").write_text("video,prompt\na/0.mp4,a red car")

@@ -1,4 +1,5 @@
 import json
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import given
@@ -74,6 +75,31 @@ def authors(pattern):
         ('{"reason": "video: 1, because", "score": 4.5}', 5, None),
         ('{"reason": "video: 1, because", "score": true}', 5, None),
         ('{"reason": "video: 1, because"}', 5, None),
+        ("**Video:**\n1. Sharp\n2. No noise\n\n**Score:** 4", 5, 4),
+        ("**Video:** 5-frame sequence\n**Final score:** 3", 5, 3),
+        ("Video: 2-second clip.\nScore: 4", 5, 4),
+        ("3-dimensional render. I can't rate it", 5, None),
+        ("- video: 3 (or 4), because", 5, None),
+        ("- video: 3, or 4", 5, None),
+        ("- video: 3 -> 4", 5, None),
+        ("- video: 4 (out of 10), because", 5, None),
+        ("- video: 4 (out of 5), because", 5, 4),
+        ("- video: 4 (good), because", 5, 4),
+        ("- video: 3, because blur.\nOn reflection, final score: 4", 5, None),
+        ("1. Sharpness\n   Score: 3\n\nOverall, I give it 4.", 5, None),
+        ("[THINK]video: 2, because[/THINK]Score: 4", 5, 4),
+        ("<thought>video: 2, because", 5, None),
+        ("I would rate this video a 4 out of 5.", 5, 4),
+        ("I would give it a 5, but it is blurred.", 5, None),
+        ("I cannot give it a 5.", 5, None),
+        ("The score is 4.", 5, 4),
+        ("Imaging Quality: 4, because sharp", 5, 4),
+        ("- video: <4>, because", 5, 4),
+        ("- video: 4, 720p sharp", 5, 4),
+        ("<answer>4</answer>", 5, 4),
+        ("Score:\n4", 5, 4),
+        (" 5.", 5, 5),
+        ("-2", 5, None),
         ("I'm sorry, I can't help with that.", 5, None),
     ],
 )
@@ -89,19 +115,49 @@ def test_scores_are_paired_by_label_and_one_bad_line_costs_one_video():
     assert all(isinstance(found[label], UnusableError) for label in "BD")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "**Video A:**\n1. Stable\n**Video B:**\n1. Flicker\n\nScores: A: 4, B: 2",
+        "Video A:\n1. Stable\nVideo B:\n1. Flicker\n- A: 4, because\n- B: 2, because",
+        "### Video A\nScore: 4\n### Video B\nScore: 2",
+        'Here it is:\n{"B": {"score": 2}, "Video A": {"score": 4}}',
+    ],
+)
+def test_a_groups_reply_is_read_in_each_usual_layout(text):
+    assert [verdict.score for verdict in Grades("AB", 5).read(text).values()] == [4, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "refused"),
+    [
+        ("I'm sorry, I can't assist with that.", True),
+        ("I'm sorry, but I can't help with that.", True),
+        ("I'm not able to view images.", True),
+        ("As a text-only AI, I cannot see images.", True),
+        ('{"caption": "", "description": "I can not help with that."}', True),
+        ("I cannot find any discrepancies, so I have no questions.", False),
+        ("I cannot see any flicker.", False),
+        ("I can't see the video. Is the car red?", False),
+        ("I'm unable to view or evaluate videos directly. However, the frames show a car.", False),
+    ],
+)
+def test_a_passage_that_only_declines_is_a_failure(text, refused):
+    with pytest.raises(UnusableError, match="refused") if refused else nullcontext():
+        assert DESCRIPTION.read(text)["description"] == text
+
+
 @given(st.lists(st.sampled_from([*'0123456789:/., -\n*{}"', "video", "Score", "because"])))
 def test_no_text_gives_a_score_that_it_does_not_hold(pieces):
     score = grade(text := "".join(pieces), 3)
     assert score is None or (score in (1, 2, 3) and str(score) in text)
 
 
-def test_passages_are_read_by_header_and_a_bare_refusal_is_none():
+def test_passages_are_read_by_header():
     text = "**[Descriptions]:** a red car\n\n[Answers]: yes"
     assert SECOND_LOOK.read(text) == {"description": "a red car", "answers": "yes"}
     assert DESCRIPTION.read("A car.")["description"] == "A car."
     assert DESCRIPTION.read("I'm unable to say who. [Video Description]: A man.")["description"]
-    with pytest.raises(UnusableError, match="refused"):
-        DESCRIPTION.read("I'm sorry, I can't assist with that.")
 
 
 def test_the_authors_temporal_replies_give_their_recorded_scores():

@@ -10,8 +10,7 @@ from kinemetric.suites.registry import METRICS
 from support.scores import scores
 
 CHSCORE, COLOUR = "chronomagic.chscore_leaderboard", "videobench.color_consistency"
-JUDGED = "judge:gpt-4o-2024-08-06|questioner:gpt-4o-mini|rubric:official"
-OLDER = "judge:gpt-4o-2024-05-13|rubric:official"
+JUDGED, OLDER = (METRICS[m].signature(Options()) for m in (COLOUR, "chronomagic.gpt4o_mtscore"))
 
 
 def ours(metric, value, prompts, signature=None, **options):
@@ -34,7 +33,7 @@ def test_every_column_of_every_board_has_published_values(name):
 def test_a_copy_of_a_video_bench_row_ties_with_it_at_its_published_mean_rank():
     paper = pd.read_csv(PUBLISHED / "videobench_leaderboard.csv", index_col="model")
     runs = [
-        ours(metric, paper.loc["PiKa-Beta", metric.partition(".")[2]], size, JUDGED)
+        ours(metric, paper.loc["PiKa-Beta", metric.partition(".")[2]], size)
         for metric, size in BOARDS["videobench"].sizes.items()
     ]
     ranks = (
@@ -71,6 +70,7 @@ def test_only_comparable_columns_are_ranked_or_set_in_bold():
         ("videobench", ours(COLOUR, 2, 85, JUDGED), ""),
         ("videobench", ours(COLOUR, 2, 85, JUDGED.replace("official", "own")), "rubric is own"),
         ("videobench", ours(COLOUR, 2, 85, JUDGED.replace("mini", "x")), "questioner is gpt-4o-x"),
+        ("videobench", ours(COLOUR, 2, 85, JUDGED.replace("chain", "x")), "procedure is x"),
         ("videobench", ours(COLOUR, 2, 85, OLDER), "judge is gpt-4o-2024-05-13"),
         ("chronomagic-150", ours("chronomagic.gpt4o_mtscore", 2, 150, OLDER), ""),
         ("chronomagic-150", ours("chronomagic.gpt4o_mtscore", 2, 150, JUDGED), "judge is"),
@@ -117,6 +117,9 @@ def test_umt_fvd_needs_the_papers_reference_and_number_of_videos(n, reference, v
     name, signature = "chronomagic.umt_fvd", f"reference:{reference}"
     summary = make_table("summary", [("ours", name, 200, np.nan, np.nan, n, 0, signature)])
     facts = {name: {**METRICS[name].display(Options()), "signature": signature}}
-    others = {table: make_table(table, []) for table in ("scores", "chunks", "terms", "curves")}
+    others = {
+        table: make_table(table, [])
+        for table in ("scores", "chunks", "terms", "judgements", "curves")
+    }
     run = Tables(summary=summary, run={"metrics": facts}, **others)
     assert own_rows(run, "chronomagic-150", any_prompts=True)["comparable"].item() == verdict

@@ -16,7 +16,7 @@ from kinemetric.stats.intervals import LEVEL, RESAMPLES
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import METRICS
 from kinemetric.suites.videobench.dimensions import ALIGNMENT, BY_METRIC, DIMENSIONS
-from kinemetric.suites.videobench.layout import SAMPLES, suite_prompts
+from kinemetric.suites.videobench.prompts import SAMPLES, suite_prompts
 
 JUDGE = "multiagent_score"
 WORKING = "the per-video scores in the authors' working repository, HighlyHumanLikeVEB at 87343bd"

@@ -78,7 +78,7 @@ def fetch(
     from kinemetric.suites.chronomagic import prompts
     from kinemetric.suites.editing import package
     from kinemetric.suites.registry import select, weights_of
-    from kinemetric.suites.videobench.layout import PROMPT_FILE
+    from kinemetric.suites.videobench.prompts import PROMPT_FILE
 
     needed = weights_of(chosen := select(names or None, networks))
     steps: dict[str, Callable[[], object]] = {}

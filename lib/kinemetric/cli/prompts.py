@@ -41,7 +41,7 @@ def prompts(
     from kinemetric.suites import lvbench
     from kinemetric.suites.chronomagic import prompts as chronomagic
     from kinemetric.suites.editing import layout
-    from kinemetric.suites.videobench.layout import prompt_table
+    from kinemetric.suites.videobench.prompts import prompt_table
 
     suffix = out.suffix.lower() if out else ".csv"
     if suffix not in (".csv", ".json", ".jsonl"):

@@ -1,5 +1,6 @@
 """Exit statuses: 0 when nothing failed, 1 when some videos did, 2 when the run could not start."""
 
+import signal
 import sys
 from collections.abc import Callable
 
@@ -7,6 +8,8 @@ from kinemetric.errors import SetupError
 
 
 def run(program: Callable[[], object]) -> None:
+    # As on Ctrl-C, calls that are paid for are then awaited.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         program()
     except (SetupError, OSError) as error:

@@ -86,6 +86,7 @@ def videobench(
     base_url: Annotated[str, flag("gpt4o-base-url")] = "",
     questioner_key: Annotated[str, flag("gpt4o-mini-api-key")] = "",
     questioner_url: Annotated[str, flag("gpt4o-mini-base-url")] = "",
+    config: Annotated[Path | None, flag("config-path")] = None,
     judge: Judge,
 ) -> None:
     """Video-Bench's nine dimensions, from a judge or from score files."""
@@ -100,7 +101,10 @@ def videobench(
     from kinemetric.suites.judged import seated
     from kinemetric.suites.metric import Options
     from kinemetric.suites.videobench import layout, metric_of
+    from kinemetric.suites.videobench.prompts import custom_prompts
 
+    if config:
+        raise SetupError("No file of keys is read. Set OPENAI_API_KEY and OPENAI_BASE_URL.")
     folder, settings = absolute(output_dir), Options(seed=seed)
     dimensions, generators = _names(dimension, models, more_names or [])
     if not (overwrite or dry_run):
@@ -120,7 +124,7 @@ def videobench(
         raise SetupError("Pass --videos-path to judge videos, or --official-results-path.")
     if prompt and prompt_file:
         raise SetupError("Pass --prompt or --prompt-file, not both.")
-    prompts = layout.custom_prompts(prompt_file) if prompt_file else [prompt] if prompt else []
+    prompts = custom_prompts(prompt_file) if prompt_file else [prompt] if prompt else []
     if prompts and mode == "standard":
         raise SetupError("Your own prompts need --mode custom_static or custom_nonstatic.")
     found = layout.in_layout(absolute(videos))

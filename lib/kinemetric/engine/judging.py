@@ -79,9 +79,9 @@ class Panel:
                     return
 
         def stop() -> None:
-            self._client.halt("the run was stopped")
-            if any(future.running() for future in pending):
+            if not self._client.halted and any(future.running() for future in pending):
                 log.warning("Waiting for the calls that are out, to keep their replies")
+            self._client.halt("the run was stopped")
 
         with contextlib.ExitStack() as stack:
             bar = stack.enter_context(progress_bar("Judging", "score", self._due(tasks), progress))

@@ -69,6 +69,10 @@ class Client:
         """Start no further call. Those that are out are awaited, since they are paid for."""
         self._halted = self._halted or cause
 
+    @property
+    def halted(self) -> bool:
+        return bool(self._halted)
+
     def close(self) -> None:
         self._main.close()
         self._questioner.close()
@@ -137,8 +141,7 @@ class Client:
                 model = request["model"]
                 if isinstance(error, ClosedError) and not self._counts[model]["calls"]:
                     self.halt(str(error))
-                    advice = "Check OPENAI_BASE_URL and the model's name."
-                    raise SetupError(f"Cannot ask {model}: {error}. {advice}") from None
+                    raise SetupError(f"Cannot ask the model {model}: {error}") from None
                 if self._outages >= OUTAGES_IN_A_ROW:
                     self.halt(f"{self._outages} calls in a row had failed ({error})")
             raise
@@ -186,6 +189,9 @@ def too_many_images(count: int, judge: Judge) -> str:
 def text_of(completion: Completion) -> str:
     message = completion["choices"][0]["message"]
     text = message.get("refusal") or message.get("content")
+    if isinstance(text, list):
+        parts = (part for part in text if isinstance(part, dict) and part.get("type") == "text")
+        text = "".join(str(part.get("text", "")) for part in parts)
     return printable(text) if isinstance(text, str) else ""
 
 

@@ -26,6 +26,9 @@ OPTIONAL = {
     "response_format": r"response.format|json.schema|structured.output",
     "temperature": r"temperature",
 }
+# Some servers say these with status 400.
+BAD_KEY = r"(invalid|incorrect) api.key|api.key (is )?(not valid|invalid|expired)"
+BAD_MODEL = r"(invalid|unknown) model|model\b.{0,80}(not found|does not exist)"
 
 
 class OutageError(UnusableError):
@@ -77,7 +80,7 @@ class Endpoint:
             kind = ClosedError if cause in ("ConnectError", "ConnectTimeout") else OutageError
             raise kind(f"the connection to {self.address} failed ({cause})") from None
         except openai.APIStatusError as error:
-            rejected = [n for n in OPTIONAL if re.search(OPTIONAL[n], error.message, re.I)]
+            rejected = [n for n in OPTIONAL if re.search(OPTIONAL[n], error.response.text, re.I)]
             rejected = [name for name in rejected if name in sent]
             if error.status_code not in (400, 422) or not rejected:
                 raise self._failure(error) from None
@@ -87,6 +90,9 @@ class Endpoint:
         try:
             completion: Completion = json.loads(text)
             completion["choices"][0]["message"].get("content")
+            # Some gateways report their provider's failure so.
+            if completion["choices"][0].get("finish_reason") == "error":
+                raise ValueError
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise OutageError(f"{self.address} sent no completion: {quote(text)}") from None
         return completion
@@ -103,13 +109,16 @@ class Endpoint:
 
     def _failure(self, error: "openai.APIStatusError") -> Exception:
         status = error.status_code
-        if status == 401:
-            # Its message is left out: servers quote a part of the key.
-            return SetupError(f"{self.address} rejected the key (401). Check OPENAI_API_KEY.")
         detail = error.body.get("message") if isinstance(error.body, dict) else None
-        said = printable(self._hidden(str(detail or error.message)))[:300]
-        message = f"{self.address} answered {status}: {said}"
-        if status in (402, 403, 404) or error.code == "insufficient_quota":
+        said = printable(str(detail or error.response.text))
+        if status == 401 or (status < 500 and re.search(BAD_KEY, said, re.I)):
+            # Its message is left out: servers quote a part of the key.
+            return SetupError(f"{self.address} rejected the key ({status}). Check OPENAI_API_KEY.")
+        ends = (self._key[:6], self._key[-4:]) * (len(self._key) >= SHORTEST_SECRET)
+        words = ("[key]" if any(end in word for end in ends) else word for word in said.split())
+        message = f"{self.address} answered {status}: {' '.join(words)[:300]}"
+        absent = status in (400, 422) and re.search(BAD_MODEL, said, re.I)
+        if absent or status in (402, 403, 404) or error.code == "insufficient_quota":
             return ClosedError(message)
         return (
             OutageError(message)

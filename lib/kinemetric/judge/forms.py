@@ -7,25 +7,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kinemetric.judge.plain_text import MARKUP, NUMBER, of_one, of_several, reason_for
+
 MAX_CHARACTERS = 200_000
 QUOTED = 120
-# An apology is no refusal if a description follows it.
+THINKING = "(?:think|thinking|thought|reasoning)[>\\]\u25b7]"
+# Within a reply's first words. It is no refusal if the model then carries on.
 REFUSAL = re.compile(
-    r"\W*(i['\u2019]?m |i am )?(sorry|unable|i can(['\u2019]t|not)|i apologi[sz]e)[^\[]{0,200}",
-    re.I,
+    r"\A.{0,80}\b(?:can(?:['\u2019]t| ?not)|unable to|not able to) (?:help|assist|comply|"
+    r"(?:view|see|watch|process|analy[sz]e|describe|identify)\b(?: (?:or \w+|the|these|this))* "
+    r"(?:image|video|frame|people|content))(?!.*(?:however|but I can\b(?!['\u2019])|\?|\]:))",
+    re.I | re.S,
 )
-MARKUP = r"""[ \t*_`"'\])]{0,8}"""
-# What may follow a score rules out `720p`, `16:9`, `3-4` and `3 people`.
-GRADE = (
-    rf"{MARKUP}[:=][\s*_`\"'{{\[(]{{0,12}}(?:score:? ?)?(?P<number>-?\d{{1,9}}(?:[.,]\d+)?)"
-    r"(?: ?(?:/|out of) ?(?P<scale>\d{1,9}))?[*_`\"'}\])]{0,8}"
-    r"(?=[ \t]*(?:$|[,.;(\u2013\u2014-](?! ?\d)|because\b))"
-)
-LINE_START, PHRASE_START = r"^[^\w\n]{0,40}", r"(?<!\w)(?<!\w )"
-WORD_START, BECAUSE = r"\b(?<!example )", r"(?=\W{0,4}because)"
-WORDS = "(?:score|rating|grade)"
-RESULT_HEADER = re.compile(r"evaluation result\W{0,4}:", re.I)
-REASON_OPENING = re.compile(r"^\W*(because|(brief )?reason\w*( statement)?\W{0,4}:)?[\s*,]*", re.I)
 
 
 class UnusableError(Exception):
@@ -62,8 +55,9 @@ def answer_of(text: str) -> str:
     if len(text) > MAX_CHARACTERS:
         raise UnusableError(f"the reply is longer than {MAX_CHARACTERS:,} characters, the limit")
     # Some chat templates open the block themselves, so the reply may only close it.
-    answer = re.split(r"</(?:think|thinking|reasoning)>", text, flags=re.I)[-1].strip()
-    if re.search(r"<(think|thinking|reasoning)>", answer, re.I) or (text and not answer):
+    answer = re.split(rf"[<\[\u25c1]/{THINKING}", text, flags=re.I)[-1]
+    answer = re.sub("</?answer>", "", answer).strip()
+    if re.search(rf"[<\u25c1]{THINKING}|\[THINK\]", answer, re.I) or (text and not answer):
         raise UnusableError("the reply holds reasoning and no answer")
     if not answer:
         raise UnusableError("the reply is empty")
@@ -72,7 +66,8 @@ def answer_of(text: str) -> str:
 
 def _json_fields(text: str) -> dict[str, Any]:
     with contextlib.suppress(ValueError, RecursionError):
-        found = json.loads(re.sub(r"^```\w*|```$", "", text), strict=False)
+        # It may follow a line of prose, or stand in a code fence.
+        found = json.loads(text[text.index("{") :].removesuffix("```"), strict=False)
         if isinstance(found, dict):
             return _lower(found)
     return {}
@@ -83,7 +78,7 @@ def _lower(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _no_score(text: str) -> UnusableError:
-    cause = "the judge refused" if REFUSAL.fullmatch(text) else "the reply holds no score"
+    cause = "the judge refused" if REFUSAL.match(text) else "the reply holds no score"
     return UnusableError(f"{cause}: {quote(text)}")
 
 
@@ -102,10 +97,10 @@ class Sections:
 
     def read(self, text: str) -> Mapping[str, str]:
         """A reply with no header stands whole for each passage that it lacks."""
-        if REFUSAL.fullmatch(text):
-            raise _no_score(text)
         fields = _json_fields(text)
         found = {n: printable(fields[n]) for n in self.headers if isinstance(fields.get(n), str)}
+        if REFUSAL.match(said := " ".join(found.values()) or text):
+            raise _no_score(said)
         if found and not any(found.values()):
             raise UnusableError("the reply is empty")
         named = "|".join(f"(?P<{name}>{header})" for name, header in self.headers.items())
@@ -150,38 +145,18 @@ class Grades:
     def _of_json(self, fields: dict[str, Any], label: str, text: str) -> Verdict:
         own = fields.get(label.lower(), fields if len(self.labels) == 1 else {})
         own = _lower(own) if isinstance(own, dict) else {"score": own}
-        if not (found := re.fullmatch(GRADE, f":{own.get('score')}")):
+        if not (found := re.fullmatch(NUMBER, str(own.get("score")))):
             raise _no_score(text)
         return Verdict(self._checked(found), printable(str(own.get("reason") or "")))
 
     def _of_text(self, text: str, label: str) -> Verdict:
-        """The most specific way of naming the video wins, and must give one score only."""
-        result = RESULT_HEADER.split(text)[-1]
-        own = rf"(?:video |model )?{re.escape(label)}"
-        own = f"(?:{own}|video(?: A)?)" if len(self.labels) == 1 else own
-        patterns = [start + own + GRADE for start in (LINE_START, PHRASE_START)]
-        patterns += [WORD_START + own + GRADE + BECAUSE]
-        if len(self.labels) == 1:
-            patterns += [rf"\b(?:final|overall) {WORDS}{GRADE}", PHRASE_START + WORDS + GRADE]
-            # Under the result's own header, any name will do.
-            patterns += [rf"\w{GRADE}{BECAUSE}"] * (result != text)
-            # A bare number, unless it opens a list.
-            result = f":{result.strip()}"
-            patterns += [rf"\A(?!:\d[.)]\s+\S){GRADE}"]
-        for pattern in patterns:
-            if found := list(re.finditer(pattern, result, re.I | re.M)):
-                scores = {self._checked(each) for each in found}
-                if len(scores) > 1:
-                    raise UnusableError(f"the reply gives several scores: {sorted(scores)}")
-                return Verdict(scores.pop(), self._reason(result, found[-1]))
-        raise _no_score(text)
-
-    def _reason(self, text: str, score: re.Match[str]) -> str:
-        after = text[score.end() :]
-        reason = after if len(self.labels) == 1 else after.partition("\n")[0]
-        if len(self.labels) == 1 and not re.search(r"\w", reason):
-            reason = text[: score.start()].rstrip('"*_#-')
-        return REASON_OPENING.sub("", reason.removeprefix(":")).strip()
+        several = len(self.labels) > 1
+        found = of_several(text, label, self.labels) if several else of_one(text, label)
+        if len(scores := {self._checked(each) for each in found}) > 1:
+            raise UnusableError(f"the reply gives several scores: {sorted(scores)}")
+        if not scores:
+            raise _no_score(text)
+        return Verdict(scores.pop(), reason_for(found[-1], several))
 
     def _checked(self, found: re.Match[str]) -> int:
         number = float(found["number"].replace(",", "."))

@@ -1,6 +1,5 @@
 """Published leaderboards, and whether a measured value may stand among their rows."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,6 +92,8 @@ BOARDS = {
                 86: "scene_consistency",
             },
         ),
+        "The four quality grades depend on the models shown beside each video, which for the "
+        "published rows were those seven.",
     ),
 }
 
@@ -203,15 +204,13 @@ def _unlike(name: str, signature: str, board: Board) -> list[str]:
     settings: dict[str, dict[str, object]] = {
         "vde": {"chunks": 10, "weighting": "linear"},
         "editing": {"protocol": "five"},
-        "videobench": {"judge": "gpt-4o-2024-08-06", "rubric": "official"},
-        "chronomagic.gpt4o_mtscore": {"judge": "gpt-4o-2024-05-13", "rubric": "official"},
         CHSCORE: {"grid_size": 30, "threshold": 0.1, "size": "none"},
         FVD: {"reference": board.prompt_set},
     }
     wanted = settings.get(name) or settings.get(name.partition(".")[0], {})
-    # Only Video-Bench's five alignment metrics have a questioner.
-    if re.fullmatch(r"videobench\.(?!temporal).*_consistency", name):
-        wanted["questioner"] = "gpt-4o-mini"
+    if name in KNOWN and (paper := KNOWN[name].procedure):
+        wanted = {key: value for key, value in paper.settings(0).items() if value}
+        wanted["procedure"] = paper.name
     return [
         f"{key} is {given.get(key, 'none')}, not {value}"
         for key, value in wanted.items()

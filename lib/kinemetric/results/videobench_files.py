@@ -28,7 +28,7 @@ from kinemetric.suites.videobench.dimensions import (
     Dimension,
     named,
 )
-from kinemetric.suites.videobench.layout import read_json
+from kinemetric.suites.videobench.prompts import read_json
 
 FOLDER, SCORES = "upstream", "_score_results.json"
 FAILED = "Error"

@@ -1,5 +1,7 @@
 """Frames as the image files that a judge is sent."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -37,6 +39,7 @@ def _key_frame(frame: Pixels) -> bytes:
     return _encoded(_shrunk(frame, KEY_FRAME_SHORT_SIDE / min(frame.shape[:2])), ".png")
 
 
-# A window of several frames gives one strip.
 JPEG = FrameSignal(name="jpeg", view=_low_detail_view, load=each_window(_side_by_side), cheap=True)
+# Its windows are longer, and a signal's rows are of one shape.
+STRIP = replace(JPEG, name="strip")
 KEY_FRAME = FrameSignal(name="key_frame", view=pixels, load=each_window(_key_frame), cheap=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from kinemetric.judge.procedure import Procedure
-from kinemetric.signals.stills import JPEG
+from kinemetric.signals.stills import JPEG, STRIP
 from kinemetric.suites.metric import Metric
 from kinemetric.suites.videobench import procedures
 from kinemetric.suites.videobench.dimensions import DIMENSIONS, DYNAMIC, PAPER, STATIC, Dimension
@@ -39,7 +39,7 @@ def metric_of(dimension: Dimension, mode: str = "standard") -> Metric:
         converse = partial(procedures.chain, dimension)
         procedure = asked(name="chain", converse=converse, questioner=QUESTIONER, calls=5)
     elif mode == "custom_nonstatic":
-        metric = replace(metric, plan=procedures.strips_plan)
+        metric = replace(metric, plan=procedures.strips_plan, signals=(STRIP,))
         procedure = asked(name="strips", converse=partial(procedures.strips, dimension))
     else:
         converse = partial(procedures.dynamic, dimension)

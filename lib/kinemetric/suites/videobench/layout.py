@@ -1,14 +1,11 @@
 """Matching files to prompts: `<folder>/<generator>/<prompt>_<sample>.mp4`."""
 
 import difflib
-import json
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -16,65 +13,16 @@ from kinemetric.errors import SetupError
 from kinemetric.inputs.folders import find_videos, list_folder, open_clip
 from kinemetric.inputs.task import Task
 from kinemetric.suites.videobench.dimensions import (
-    ALIGNMENT,
-    DIMENSIONS,
+    DYNAMIC,
     STATIC,
     Dimension,
     named,
-    upstream_file,
 )
-
-SAMPLES = 3
-PROMPT_FILE = upstream_file(
-    "videobench/VideoBench_full.json",
-    "2414ebe451651082219f258d6bed99c7b10e8bcd7b64162c11d84a4394ad68b7",
-    59_596,
-)
-FOLDERS = list(dict.fromkeys(dimension.folder for dimension in DIMENSIONS))
+from kinemetric.suites.videobench.prompts import FOLDERS, SAMPLES, plain, suite_prompts
 
 Files = Mapping[str, Mapping[str, Sequence[Path]]]
 """By folder, and then by generator."""
 Stems = dict[str, Path]
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is not JSON: {error}") from error
-
-
-def suite_prompts(path: Path | None = None) -> dict[str, list[str]]:
-    """By folder."""
-    path = path or PROMPT_FILE.fetch()
-    prompts: dict[str, dict[str, None]] = {folder: {} for folder in FOLDERS}
-    try:
-        for entry in read_json(path):
-            for name in entry["dimension"]:
-                if not (dimension := named(name)):
-                    raise SetupError(f"{path} names {name!r}, which is no dimension")
-                prompts[dimension.folder][_plain(entry["prompt"])] = None
-    except (KeyError, TypeError, AttributeError) as error:
-        raise SetupError(f"{path} must be a list of objects with prompt and dimension") from error
-    return {folder: list(texts) for folder, texts in prompts.items()}
-
-
-def prompt_table() -> pd.DataFrame:
-    rows = [
-        (f"{prompt}_{sample}.mp4", prompt, folder)
-        for folder, prompts in suite_prompts().items()
-        for prompt in prompts
-        for sample in range(SAMPLES)
-    ]
-    return pd.DataFrame(rows, columns=["video", "prompt", "folder"])
-
-
-def custom_prompts(path: Path) -> list[str]:
-    found = read_json(path)
-    prompts = list(found.values()) if isinstance(found, dict) else found
-    if not (isinstance(prompts, list) and prompts and all(isinstance(p, str) for p in prompts)):
-        raise SetupError(f"{path} must be a JSON object whose values are prompts, or a list")
-    return prompts
 
 
 def in_layout(root: Path) -> Files:
@@ -138,30 +86,20 @@ def match(
     for folder in folders:
         own = [dimension for dimension in dimensions if dimension.folder == folder]
         stems = {model: _stems(files.get(folder, {}).get(model, ())) for model in present}
-        by_name = dict.fromkeys(_prompt_of(stem) for model in targets for stem in stems[model])
-        wanted = suite[folder] if mode == "standard" else [*map(_plain, prompts)] or by_name
+        by_name = [_prompt_of(stem) for model in targets for stem in stems[model]]
+        wanted = suite[folder] if mode == "standard" else [*map(plain, prompts)] or by_name
         # Dimensions that score each video alone need no other generator's.
-        compares = [d for d in own if d.group == STATIC or mode != "custom_nonstatic"]
-        shown = present if any(d.group != ALIGNMENT for d in compares) else targets
-        borrows = mode == "custom_static" and any(d.group == STATIC for d in own)
-        only = frozenset(dimension.metric for dimension in own)
-        index = {model: _by_prompt(stems[model]) for model in shown}
+        groups = {dimension.group for dimension in own}
+        compares = STATIC in groups or (DYNAMIC in groups and mode != "custom_nonstatic")
+        shelves = [_Shelf(m, folder, stems[m], mode) for m in present if compares or m in targets]
+        borrowed = suite[folder] if mode == "custom_static" and STATIC in groups else None
+        # A file that fits two prompts goes with the first.
+        tasks: dict[tuple[str, str], Task] = {}
         for prompt in dict.fromkeys(wanted):
-            tasks: list[Task] = []
-            for model in sorted(shown, key=lambda model: model not in targets):
-                paths, absent = _videos(prompt, stems[model], index[model], mode)
-                if model in targets:
-                    matched.missing += [(model, f"{folder}/{name}") for name in absent]
-                elif borrows:
-                    source = (paths or _most_alike(prompt, suite[folder], index[model]))[:1]
-                    names = dict.fromkeys(task.video for task in tasks if not task.example)
-                    examples = [_task(model, folder, path, prompt, only, True) for path in source]
-                    tasks += [replace(task, video=name) for task in examples for name in names]
-                    continue
-                tasks += [
-                    _task(model, folder, p, prompt, only, model not in targets) for p in paths
-                ]
-            matched.tasks += tasks if any(not task.example for task in tasks) else []
+            for task in _of_prompt(prompt, shelves, targets, borrowed, matched.missing):
+                tasks.setdefault((task.model, task.video), task)
+        only = frozenset(dimension.metric for dimension in own)
+        matched.tasks += [replace(task, only=only) for task in tasks.values()]
     used = {task.path for task in matched.tasks}
     seen = {
         (m, path): None for f in folders for m in targets for path in files.get(f, {}).get(m, ())
@@ -170,54 +108,70 @@ def match(
     return matched
 
 
-def _task(
-    model: str, folder: str, path: Path, prompt: str, only: frozenset[str], example: bool
-) -> Task:
-    name = f"{folder}/{path.name}"
-    return Task(model, name, open_clip(path), path, prompt, only=only, example=example)
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFC", text).strip()
-
-
 def _prompt_of(stem: str) -> str:
-    return re.sub(r"(?<=.)[-_]\d+$", "", stem)
+    return re.sub(r"(?<=.)[-_]\d{1,2}$", "", stem)
 
 
 def _stems(paths: Sequence[Path]) -> Stems:
     stems: Stems = {}
     for path in paths:
-        if (first := stems.setdefault(_plain(path.stem), path)) != path:
+        if (first := stems.setdefault(plain(path.stem), path)) != path:
             raise SetupError(f"{first} and {path} are the same sample of one prompt")
     return stems
 
 
-def _by_prompt(stems: Stems) -> dict[str, list[Path]]:
-    """A name that ends in a number stands under both of its readings."""
-    index = defaultdict(list)
-    for stem, path in stems.items():
-        for prompt in {stem, _prompt_of(stem)}:
-            index[prompt].append(path)
-    return index
+class _Shelf:
+    """One generator's files in one folder."""
+
+    def __init__(self, model: str, folder: str, stems: Stems, mode: str) -> None:
+        self.model, self.folder, self._stems, self._mode = model, folder, stems, mode
+        # A name that ends in a number stands under both of its readings.
+        self._index = defaultdict(list)
+        for stem, path in stems.items():
+            for prompt in {stem, _prompt_of(stem)}:
+                self._index[prompt].append(path)
+
+    def videos(self, prompt: str) -> tuple[list[Path], list[str]]:
+        """Those of the prompt, and the names of those that it lacks."""
+        stems = self._stems
+        if self._mode == "standard":
+            names = [prompt] if prompt in stems else [f"{prompt}_{n}" for n in range(SAMPLES)]
+            return [stems[n] for n in names if n in stems], [n for n in names if n not in stems]
+        paths = self._index.get(prompt, [])
+        if self._mode == "custom_static" and not paths:
+            words = re.compile(rf"(?<![^\W_]){re.escape(prompt)}(?![^\W_])")
+            paths = [path for stem, path in stems.items() if words.search(stem)][:1]
+        return paths, [] if paths else [prompt]
+
+    def most_alike(self, prompt: str, suite: Sequence[str]) -> list[Path]:
+        held = [each for each in suite if each in self._index]
+        closest = difflib.get_close_matches(prompt, held, n=1, cutoff=0)
+        return self._index[closest[0]] if closest else []
+
+    def task(self, path: Path, prompt: str, example: bool) -> Task:
+        name = f"{self.folder}/{path.name}"
+        return Task(self.model, name, open_clip(path), path, prompt, example=example)
 
 
-def _videos(
-    prompt: str, stems: Stems, index: Mapping[str, list[Path]], mode: str
-) -> tuple[list[Path], list[str]]:
-    """A generator's videos of the prompt, and the names of those that it lacks."""
-    if mode == "standard":
-        names = [prompt] if prompt in stems else [f"{prompt}_{n}" for n in range(SAMPLES)]
-        return [stems[n] for n in names if n in stems], [
-            f"{n}.mp4" for n in names if n not in stems
-        ]
-    paths = index.get(prompt, [])
-    if mode == "custom_static" and not paths:
-        paths = [path for stem, path in stems.items() if prompt in stem][:1]
-    return paths, [] if paths else [f"{prompt}.mp4"]
-
-
-def _most_alike(prompt: str, suite: Sequence[str], index: Mapping[str, list[Path]]) -> list[Path]:
-    held = [each for each in suite if each in index]
-    closest = difflib.get_close_matches(prompt, held, n=1, cutoff=0)
-    return index[closest[0]] if closest else []
+def _of_prompt(
+    prompt: str,
+    shelves: Sequence[_Shelf],
+    targets: Collection[str],
+    borrowed: Sequence[str] | None,
+    missing: list[tuple[str, str]],
+) -> list[Task]:
+    """The videos to score, and then the examples. Those may be of a `borrowed` prompt."""
+    scored, examples = [], []
+    for shelf in (shelf for shelf in shelves if shelf.model in targets):
+        paths, absent = shelf.videos(prompt)
+        scored += [shelf.task(path, prompt, example=False) for path in paths]
+        missing += [(shelf.model, f"{shelf.folder}/{name}.mp4") for name in absent]
+    for shelf in (shelf for shelf in shelves if scored and shelf.model not in targets):
+        paths = shelf.videos(prompt)[0]
+        if borrowed is None:
+            examples += [shelf.task(path, prompt, example=True) for path in paths]
+        elif paths := paths or shelf.most_alike(prompt, borrowed):
+            # Under each scored video's name, it joins each one's group.
+            example = shelf.task(paths[0], prompt, example=True)
+            examples += [replace(example, video=task.video) for task in scored]
+    return scored + examples

@@ -8,7 +8,7 @@ from typing import Any
 from kinemetric.judge.forms import Grades, Sections
 from kinemetric.judge.messages import system, user
 from kinemetric.judge.procedure import SCORE, Shown, Sitting
-from kinemetric.signals.stills import JPEG
+from kinemetric.signals.stills import JPEG, STRIP
 from kinemetric.suites.judged import images_plan
 from kinemetric.suites.metric import Case, Options, Plan, undefined
 from kinemetric.suites.videobench.dimensions import DESCRIBE, LOOK_AGAIN, QUESTIONS, Dimension
@@ -45,7 +45,7 @@ def strips_plan(case: Case, options: Options) -> Plan:
     frames = iter(range(0, case.frames, max(1, int(case.fps / STRIP_FRAMES))))
     if not (strips := list(zip(*[frames] * STRIP_FRAMES, strict=False))):
         return undefined(f"too short: it does not fill a strip of {STRIP_FRAMES} frames")
-    return images_plan(JPEG, strips)
+    return images_plan(STRIP, strips)
 
 
 def _frames(video: Shown, name: str = "the video") -> list[str | bytes]:
