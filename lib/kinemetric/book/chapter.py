@@ -151,7 +151,8 @@ class Chapter:
     ) -> pd.DataFrame:
         """A table with a `source`, made from other people's scores and, if given, `of` ours."""
         stored = self.root / results_folder(DEFAULT_PROFILE, self.name) / f"{table}.csv"
-        if self.measure != "all" and not of:
+        stored = own if (own := self.out / stored.name).exists() and of else stored
+        if self.measure != "all":
             return pd.read_csv(stored)
         inputs = (csv_text(of.result.scores), self.options.seed) if of else ()
         try:
@@ -160,8 +161,8 @@ class Chapter:
             rows = pd.read_csv(stored)
             problem = self.not_regenerated(table, error)
             return rows.assign(source=rows["source"] + f"; stored result, {problem}")
-        write_atomically(self.out / stored.name, text)
-        return pd.read_csv(self.out / stored.name)
+        write_atomically(own, text)
+        return pd.read_csv(own)
 
     def named_folders(self, videos: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Path]:
         """For a chapter in which each model is one folder, in a layout of the benchmark's."""
