@@ -31,14 +31,12 @@ def _footage(name: str, count: int) -> Pixels:
 def altered_footage() -> dict[str, list[Pixels]]:
     """A second from each of two shots, as it is and with its time altered in four ways."""
     shots = [_footage(name, LENGTH * SPEED) for name in ("carphone_pristine", "bigbuckbunny")]
-    order = np.random.default_rng(0).permutation(LENGTH)
-    half = LENGTH // 2
     return {
         UNALTERED: [shot[:LENGTH] for shot in shots],
         FROZEN: [faults.freeze(shot[:LENGTH], 0) for shot in shots],
         SPED_UP: [shot[::SPEED] for shot in shots],
-        CUT: [np.concatenate([a[:half], b[half:LENGTH]]) for a, b in (shots, shots[::-1])],
-        SHUFFLED: [shot[order] for shot in shots],
+        CUT: [faults.cut(a[:LENGTH], b[:LENGTH]) for a, b in (shots, shots[::-1])],
+        SHUFFLED: [faults.shuffle(shot[:LENGTH], LENGTH) for shot in shots],
     }
 
 
