@@ -17,3 +17,7 @@ parts:
       - file: generated/vde
       - file: generated/editing
       - file: generated/chronomagic
+  - caption: Which metric can be trusted?
+    chapters:
+      - file: generated/faults
+      - file: generated/differences

@@ -11,3 +11,6 @@ chronomagic:
   measure: videos
   released: hub
   prompt_set: 150
+faults:
+  # The laptop profile's results are shown. `all` measures them on the official networks.
+  measure: videos

@@ -1,6 +1,8 @@
 """A chapter's plots. Those that show no footage are also written as SVG."""
 
+import io
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -8,11 +10,13 @@ import numpy as np
 import pandas as pd
 import seaborn
 from matplotlib import pyplot
+from matplotlib.colors import BoundaryNorm, ListedColormap
 from matplotlib.figure import Figure
 
 from kinemetric.book.chapter import Chapter, Measured
 from kinemetric.book.tables import forms
 from kinemetric.report.page import COLOURS
+from kinemetric.storage import write_atomically
 
 # Names are text, not maths, and an unchanged plot gives an unchanged file.
 STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "kinemetric", "svg.fonttype": "none"}
@@ -113,7 +117,42 @@ def subset_bias(chapter: Chapter, name: str, distances: pd.DataFrame) -> None:
     _finish(chapter, name, figure)
 
 
+@mpl.rc_context(STYLE)
+def heat_map(chapter: Chapter, name: str, changes: pd.DataFrame, levels: Sequence[int]) -> None:
+    """A row per metric, and a column per fault and grade. Negative changes are for the worse."""
+    figure, panel = pyplot.subplots(figsize=(8.5, 2 + 0.19 * len(changes)), layout="constrained")
+    edges = sorted([*levels, *(-level for level in levels)])
+    colours = seaborn.color_palette("RdBu_r", len(edges) + 1)
+    image = panel.imshow(
+        changes,
+        ListedColormap(colours).with_extremes(bad="grey"),
+        BoundaryNorm(edges, len(colours), extend="both"),
+        aspect="auto",
+        interpolation="none",
+    )
+    faults = changes.columns.unique(0)
+    grades = changes.shape[1] // len(faults)
+    starts = grades * np.arange(len(faults)) - 0.5
+    panel.set_xticks(starts + grades / 2, faults, rotation=35, ha="left", rotation_mode="anchor")
+    panel.set_yticks(range(len(changes)), changes.index)
+    panel.tick_params(length=0, labelsize=9, labeltop=True, labelbottom=False)
+    panel.hlines(np.arange(1, len(changes)) - 0.5, *panel.get_xlim(), "white", linewidth=0.8)
+    suites = np.flatnonzero(~changes.index.str.split(".").str[0].duplicated())
+    panel.hlines(suites - 0.5, *panel.get_xlim(), "black", linewidth=0.6)
+    panel.vlines(starts, *panel.get_ylim(), "black", linewidth=0.6)
+    bar = figure.colorbar(image, location="bottom", aspect=40, pad=0.015, fraction=0.04)
+    bar.set_ticks([*edges, 0], labels=[*(f"{abs(edge)}×" for edge in edges), "unmoved"], size=8)
+    bar.set_label("← worse        change, in clean takes' deviations        wrongly better →")
+    _finish(chapter, name, figure)
+
+
+def write_if_changed(path: Path, text: str) -> bool:
+    if changed := not path.exists() or path.read_bytes() != text.encode():
+        write_atomically(path, text)
+    return changed
+
+
 def _finish(chapter: Chapter, name: str, figure: Figure) -> None:
-    chapter.figures.mkdir(parents=True, exist_ok=True)
-    figure.savefig(chapter.figures / f"{chapter.name}_{name}.svg", metadata={"Date": None})
+    figure.savefig(drawn := io.StringIO(), format="svg", metadata={"Date": None})
+    write_if_changed(chapter.figures / f"{chapter.name}_{name}.svg", drawn.getvalue())
     pyplot.show()
