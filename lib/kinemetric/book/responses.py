@@ -41,10 +41,11 @@ def self_contained(trial: Trial) -> list[str]:
 
 
 def value(trial: Trial, name: str, fault: str = CLEAN, grade: int = 1) -> str:
-    """The mean over the shots as text, in whichever form the metric was measured."""
+    """The mean over the shots as text. It names the stand-in, if `name` does not."""
     for metric, facts in trial.run["metrics"].items():
         if name in (metric, official_name(metric)):
-            return Heading(metric, **facts).format(trial.values[metric][fault, grade].mean())
+            text = Heading(metric, **facts).format(trial.values[metric][fault, grade].mean())
+            return f"{text} ({metric.removeprefix(name)})" if metric != name else text
     return "not measured"
 
 
