@@ -23,3 +23,8 @@ parts:
       - file: generated/editing
       - file: generated/chronomagic
       - file: generated/videobench
+  - caption: Which metric can be trusted?
+    chapters:
+      - file: generated/human
+      - file: generated/faults
+      - file: generated/differences

@@ -171,6 +171,9 @@ def test_the_full_profile_sets_released_videos_and_a_users_beside_the_paper(clon
     metrics = [f"chronomagic.{name}" for name in ("umt_fvd", "umtscore", "mtscore", "chscore~dis")]
     profile["chronomagic"] |= {"released": "released", "metrics": metrics}
     (clone / "seeded.yaml").write_text(yaml.safe_dump(profile))
+    for path in clone.glob("notebooks/*.ipynb"):
+        if path.stem not in profile:
+            path.unlink()
     assert build.run_chapters("seeded.yaml", ["chronomagic"], ["mine"]) == []
     rows = pd.read_csv("data/results/seeded/chronomagic/table_150_beside_paper.csv")
     rows = rows.set_index(["column", "model"])
@@ -200,5 +203,8 @@ def test_the_book_builds_from_stored_results_and_reads_offline(clone):
             page.wait_for_selector("mjx-container")
             text = page.locator("article").inner_text()
             assert all(part in text for part in ("Quoted.", "Recomputed.", "Measured.", figure))
+        for name, figure in {"videobench": "4.62", "human": "0.425", "faults": "catch"}.items():
+            page.goto((site / f"generated/{name}.html").as_uri())
+            assert figure in page.locator("article").inner_text()
     assert not any(str(clone) in path.read_text() for path in site.glob("generated/*.html"))
     assert not problems

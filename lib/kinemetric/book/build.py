@@ -42,9 +42,9 @@ def read_profile(profile: str) -> dict[str, dict[str, Any]]:
     shared = {"figures": f"figures/{path.stem}"} | shared
     parameters = {}
     for name in chapters:
+        given = {"out": results_folder(path.stem, name).as_posix()} | shared
         parameters[name] = {
-            "out": results_folder(path.stem, name).as_posix(),
-            **{key: value for key, value in shared.items() if key in taken[name]},
+            **{key: value for key, value in given.items() if key in taken[name]},
             **(settings.get(name) or {}),
         }
         check_names(parameters[name], taken[name], f"parameter of {name}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import permutations
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -13,13 +14,15 @@ from matplotlib import pyplot
 from kinemetric.book import fetv, figures, tables
 from kinemetric.book import videobench_alignment as videobench
 from kinemetric.book.chapter import Chapter, Measured
+from kinemetric.book.survey import Survey
 from kinemetric.book.videobench_paper import JUDGE
 from kinemetric.report.grid import Cell, Heading
 from kinemetric.report.page import COLOURS
 from kinemetric.report.sheet import cell_text
 from kinemetric.results.study import HUMAN
 from kinemetric.stats.intervals import Floats
-from kinemetric.suites.registry import METRICS, local_metrics
+from kinemetric.suites.metric import Metric
+from kinemetric.suites.registry import METRICS
 from kinemetric.suites.videobench.dimensions import BY_METRIC
 
 CEILING = "one rater, against the other two"
@@ -28,10 +31,13 @@ FIELLER = 1.06
 NORMAL_95 = 1.96
 
 
-def applicable(names: str | list[str], networks: str) -> list[str]:
-    """The metrics that give a value to a video with nothing but its prompt."""
-    free = local_metrics(names, networks)
-    return [m.name for m in free if set(m.needs) <= {"prompt"} and not m.of_set]
+class HumanChapter(Survey):
+    def __init__(self, **parameters: Any) -> None:
+        super().__init__("human", **parameters)
+
+    def fits(self, metric: Metric) -> bool:
+        """It must give a value to one video that has nothing but its prompt."""
+        return super().fits(metric) and set(metric.needs) <= {"prompt"} and not metric.of_set
 
 
 def chance_of(rho: Floats, points: int) -> Floats:
