@@ -166,7 +166,7 @@ def ratings_plot(chapter: Chapter, table: pd.DataFrame, measured: Measured) -> N
         panel.axvline(0, color="black", linewidth=0.6)
         panel.hlines(range(len(names)), own["ci_low"], own["ci_high"], colours.tolist())
         panel.scatter(own["value"], range(len(names)), 14, colours.tolist())
-        panel.set(title=question.replace("_", " "), xlim=(-0.8, 1), xticks=[-0.5, 0, 0.5, 1])
+        panel.set(title=question.replace("_", " "), xlim=(-1, 1), xticks=[-0.5, 0, 0.5, 1])
         panel.grid(axis="y", color="#eeeeee")
         panel.set_axisbelow(True)
     panels[0].set_yticks(range(len(names)), [others.get(name, name) for name in names], size=8)

@@ -148,6 +148,10 @@ def caption(kind: str, detail: str) -> str:
 
 def frame_html(table: pd.DataFrame, decimals: int = 4) -> str:
     body = table.to_html(
-        index=False, border=0, na_rep=NO_VALUE, float_format=f"{{:.{decimals}f}}".format
+        index=False,
+        border=0,
+        justify="left",
+        na_rep=NO_VALUE,
+        float_format=f"{{:.{decimals}f}}".format,
     )
     return f'<div class="tex2jax_ignore mathjax_ignore" style="overflow-x: auto">{body}</div>'

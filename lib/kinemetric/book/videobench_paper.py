@@ -25,6 +25,8 @@ RANKS = {
     "alignment_avg_rank": [d.metric for d in DIMENSIONS if d.group == ALIGNMENT],
     "overall_avg_rank": list(BY_METRIC),
 }
+QUALITY_COLUMNS = [*RANKS["quality_avg_rank"], "quality_avg_rank"]
+ALIGNMENT_COLUMNS = [*RANKS["alignment_avg_rank"], "alignment_avg_rank", "overall_avg_rank"]
 
 
 def per_video(pattern: str, fields: Sequence[str]) -> pd.DataFrame:
@@ -95,12 +97,15 @@ def printed(chapter: Chapter) -> pd.DataFrame:
     return table.rename(columns=names).melt(["model", "source"], var_name="metric")
 
 
-def leaderboard_html(figures: pd.DataFrame, kind: str, names: Sequence[str]) -> HTML:
-    facts = {name: METRICS[name].display(Options()) for name in names if name in METRICS}
-    for name in names[len(facts) :]:
+def leaderboard_html(figures: pd.DataFrame, kind: str, *groups: Sequence[str]) -> HTML:
+    """A table for each group of columns, with the models in order of name."""
+    facts = {name: METRICS[name].display(Options()) for name in BY_METRIC}
+    for name in RANKS:
         title = f"{name.partition('_')[0].title()} rank"
         facts[name] = {"title": title, "decimals": 2, "factor": 1, "higher_is_better": False}
-    return tables.figures_html(figures, facts, kind)
+    rows = figures.drop(columns=["n", "n_missing"], errors="ignore").sort_values("model")
+    pages = (tables.figures_html(rows, {n: facts[n] for n in names}, kind) for names in groups)
+    return HTML("".join(str(page.data) for page in pages))
 
 
 def differences(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
