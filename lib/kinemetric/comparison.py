@@ -119,11 +119,12 @@ def compare(
     if unknown := [name for name in listed(leaderboards) if name not in BOARDS]:
         raise SetupError(f"There is no leaderboard {unknown[0]}. There are {', '.join(BOARDS)}.")
     if out is not None:
-        check_free(out, FILES, overwrite)
+        check_free(out, FILES, overwrite, _labelled(runs).values())
     read = read_runs(_labelled(runs), metrics, lower_is_better, merge)
     if models:
-        chosen = [models] if isinstance(models, str) else models
         present = dict.fromkeys([*read.scores["model"].unique(), *read.sets["model"]])
+        named = [models] if isinstance(models, str) else models
+        chosen = [m for name in named for m in ([name] if name in present else listed(name))]
         if unknown := [name for name in chosen if name not in present]:
             raise SetupError(f"There is no model {unknown[0]}. There are {', '.join(present)}.")
         read.scores, read.sets = (t[t["model"].isin(chosen)] for t in (read.scores, read.sets))

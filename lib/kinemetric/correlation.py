@@ -100,7 +100,7 @@ def correlate(
     if max_extreme is not None and not 0 <= max_extreme <= 1:
         raise SetupError(f"max_extreme is a share from 0 to 1, not {max_extreme}")
     if out is not None:
-        check_free(out, FILES, overwrite)
+        check_free(out, FILES, overwrite, [run, ratings])
     label = str(run) if isinstance(run, str | os.PathLike) else "Scores"
     read = read_runs({label: run}, metrics, lower_is_better)
     if HUMAN in read.facts:
@@ -122,8 +122,13 @@ def correlate(
             across < 8
         ).any(),
         "A correlation takes 3 videos, and one across models takes 3 models.": across.empty,
+        "Choices between two videos of one model count only towards the raters' agreement.": (
+            kept["other"].map(study.videos["model"]) == kept["item"].map(study.videos["model"])
+        ).any(),
         "Rater agreement takes two raters of the same video.": HUMAN not in set(table["metric"]),
-        f"{NO_VALUE}: the scores or the ratings do not vary.": table["value"].isna().any(),
+        f"{NO_VALUE}: the scores or the ratings do not vary, or are too few.": table["value"]
+        .isna()
+        .any(),
         **{
             f"Videos without a value of {name}, left out of its rows: {count}.": count
             for name, count in read.scores.loc[read.scores["status"] != "ok", "metric"]

@@ -42,7 +42,7 @@ def test_scored_videos_are_compared_and_nothing_is_overwritten(command, runs, tm
     assert (status, "--overwrite" in text) == (2, True)
     status, text = command("compare", run, "--out", run, "--overwrite", "--plots", "none")
     left = {"comparison.md", "models.csv", "models.tex", "pairs.csv", "pairs.tex", "ranks.tex"}
-    assert {path.name for path in run.iterdir() if path not in before} == left
+    assert {path.name for path in run.glob("[!.]*") if path not in before} == left
     text = command("compare", run / "scores.csv", "--format", "csv")[1]
     assert pd.read_csv(io.StringIO(text), nrows=1)["difference"].item() == pytest.approx(gap)
 
@@ -68,7 +68,7 @@ def test_only_shared_prompts_count_with_their_weights():
     table.loc[1, "weight"] = 3
     row = compare(table).pairs.iloc[0]
     assert (row.model, row.prompts, row.win_rate) == ("a", 2, 1)
-    assert row.difference == pytest.approx(20 / 6 - 1)
+    assert row.difference == pytest.approx(2)  # (1 + 3 * 5) / 4 - 2 on one prompt, and 2 - 0
     assert "rest on different prompts" in repr(compare(table))
     apart = compare(table.assign(prompt=table["prompt"] + table["model"]))
     assert "share no prompt" in repr(apart)
@@ -224,3 +224,44 @@ def test_compare_calls_equal_models_different_at_most_6_percent_of_the_time():
         )
         alarms.append(compare(table, seed=seed).models["rank_best"].max() > 1)
     assert 0.03 < np.mean(alarms) <= 0.06
+
+
+def test_a_model_that_loses_on_every_prompt_does_not_win_by_its_mix_of_them():
+    level = np.repeat([[0.0], [10.0]], 20, 0).repeat(5, 1)
+    table = scores({"a": level, "b": level + 0.5})
+    spare = table["video"].str.contains(r"-[34]\.") & (
+        (table["model"] == "a") == (table["value"] < 5)
+    )
+    result = compare(table[~spare])
+    (pair,) = result.pairs.itertuples()
+    assert (pair.model, pair.difference, pair.win_rate) == ("b", pytest.approx(0.5), 1)
+    assert result.models["rank"].between(*result.models[["rank_best", "rank_worst"]].T.values).all()
+    assert "unequal numbers of videos" in repr(result)
+
+
+def test_overwriting_spares_the_input_and_files_that_it_did_not_write(tmp_path):
+    table = scores({"a": [1, 2, 3], "PixArt-\u03b1": [2, 3, 5]})
+    table.to_csv(tmp_path / "models.csv", index=False)
+    with pytest.raises(SetupError, match="is an input"):
+        compare(tmp_path / "models.csv", out=tmp_path, overwrite=True)
+    (tmp_path / "radar.pdf").write_text("mine")
+    for plots in ("svg", "none"):
+        compare(table, out=tmp_path, overwrite=True, plots=plots)
+    assert [path.name for path in tmp_path.glob("*.[ps][dv][fg]")] == ["radar.pdf"]
+    assert r"PixArt-$\alpha$" in (tmp_path / "models.tex").read_text()
+
+
+def test_a_failure_in_capitals_a_scaled_value_and_a_twice_named_video_are_noticed():
+    table = scores({"a": [1, 2, 30]}, status=["ok", "OK", "FAILED"])
+    assert compare(table).models["value"].item() == 1.5
+    assert "from 0 to 1" in repr(compare(table.assign(metric="vbench.temporal_flickering")))
+    with pytest.raises(SetupError, match="two values"):
+        compare([table, table.assign(video=table["video"].str[:-4])], merge=True)
+
+
+def test_prompts_that_told_two_harmonic_means_apart_are_about_enough():
+    losses = np.random.default_rng(0).lognormal(0, 1, 18)
+    table = scores({"a": 1 / losses, "b": 0.1 / losses[::-1]}, "chronomagic.chscore")
+    (pair,) = compare(table).pairs.itertuples()
+    assert pair.p_value < 0.001
+    assert pair.prompts_needed <= 18

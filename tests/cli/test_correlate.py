@@ -171,3 +171,23 @@ def test_videos_match_by_path_and_what_is_left_out_is_counted():
 def test_unclear_ratings_are_refused_with_their_cause(change, options, cause):
     with pytest.raises(SetupError, match=cause):
         correlate(RUN, change(rated()), **options)
+
+
+def test_choices_agree_alike_in_any_order_of_the_scores_and_under_any_form_of_name():
+    rows_ = [
+        (f"{model}/{n}-0.mp4", other, rater, "q", float((n + (rater == "x")) % 5 > 0))
+        for model, other in ("ab", "ac", "bc")
+        for n in range(10)
+        for rater in "xyz"
+    ]
+    choices = pd.DataFrame(rows_, columns=["video", "other_model", "rater", "question", "rating"])
+    turned = pd.concat([RUN[RUN["model"] == model] for model in "bac"])
+    first, second = (rows(correlate(run, choices), "human", "rater") for run in (RUN, turned))
+    assert list(first["value"]) == pytest.approx(list(second["value"]))
+    assert first["value"].iloc[0] > 0
+
+
+def test_placeholders_and_skipped_questions_remove_no_rater():
+    ratings = rated().assign(account="N/A", other_model="NA", seconds=lambda r: 5 + r.index % 2 / 9)
+    ratings.loc[:9, "rating"] = np.nan
+    assert correlate(RUN, ratings, drop_duplicates=True, min_seconds=600).removed.empty

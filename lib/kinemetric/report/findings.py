@@ -3,7 +3,7 @@
 import abc
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from rich.text import Text
@@ -11,7 +11,8 @@ from rich.text import Text
 from kinemetric.errors import SetupError
 from kinemetric.report.latex import latex_sheet
 from kinemetric.report.sheet import Sheet, markdown, sheet_html, terminal_lines
-from kinemetric.storage import check_writable, write_atomically
+from kinemetric.results.ledger import Ledger
+from kinemetric.storage import check_writable
 
 Folder = str | os.PathLike[str]
 
@@ -39,8 +40,17 @@ class Findings(abc.ABC):
         return "".join(map(sheet_html, self.sheets().values()))
 
 
-def check_free(folder: Folder, names: Iterable[str], overwrite: bool) -> Path:
+def check_free(
+    folder: Folder, names: Collection[str], overwrite: bool, inputs: Iterable[object] = ()
+) -> Path:
     path = Path(folder).expanduser()
+    read = {
+        Path(each).expanduser().resolve() for each in inputs if isinstance(each, str | os.PathLike)
+    }
+    if clashing := [path / name for name in names if (path / name).resolve() in read]:
+        raise SetupError(
+            f"{clashing[0]} is an input, and would be replaced. Choose another folder."
+        )
     if not overwrite and (present := [name for name in names if (path / name).exists()]):
         advice = "Choose another folder, or pass --overwrite (overwrite=True in Python)."
         raise SetupError(f"{path / present[0]} exists. {advice}")
@@ -50,8 +60,5 @@ def check_free(folder: Folder, names: Iterable[str], overwrite: bool) -> Path:
 def replace_files(folder: Path, names: Iterable[str], files: Mapping[str, str | bytes]) -> None:
     """None of `names` is left over from an earlier result."""
     check_writable(folder)
-    for name in names:
-        if name in files:
-            write_atomically(folder / name, files[name])
-        else:
-            (folder / name).unlink(missing_ok=True)
+    (ledger := Ledger(folder)).remove(folder / name for name in names if name not in files)
+    ledger.write(files)

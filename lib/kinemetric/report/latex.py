@@ -1,8 +1,15 @@
 """A grid or a sheet as a LaTeX table, for the booktabs package."""
 
+from unicodedata import lookup
+
 from kinemetric.report.grid import Cell, Grid, Heading
 from kinemetric.report.sheet import Sheet, one_line
 
+SMALL = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega"
+)
+CAPITAL = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 ESCAPES = str.maketrans(
     {
         **{character: rf"\{character}" for character in "&%$#_{}"},
@@ -16,6 +23,17 @@ ESCAPES = str.maketrans(
         "↑": r"$\uparrow$",
         "↓": r"$\downarrow$",
         "–": "--",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
+        # As in PixArt's names. The letters that look like Latin ones have no command.
+        **{
+            lookup(f"GREEK SMALL LETTER {n.replace('mbd', 'md')}"): rf"$\{n}$"
+            for n in SMALL.split()
+        },
+        **{
+            lookup(f"GREEK CAPITAL LETTER {n.replace('mbd', 'md')}"): rf"$\{n}$"
+            for n in CAPITAL.split()
+        },
         **dict.fromkeys(map(chr, range(32)), " "),
     }
 )

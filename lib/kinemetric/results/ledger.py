@@ -1,7 +1,6 @@
 """Writing files under upstream's names into a folder that may hold upstream's own."""
 
 import contextlib
-import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -35,15 +34,20 @@ class Ledger:
                 )
 
     def write(self, files: Mapping[str, object]) -> None:
-        """As JSON, unless it is text already."""
-        texts = {n: c if isinstance(c, str) else json.dumps(c, indent=4) for n, c in files.items()}
-        self._written |= {n: hashlib.sha256(text.encode()).hexdigest() for n, text in texts.items()}
-        for name, text in (texts | {LEDGER: json.dumps(self._written)}).items():
+        """As JSON, unless it is text or bytes already."""
+        for name, content in files.items():
+            text = content if isinstance(content, str | bytes) else json.dumps(content, indent=4)
             write_atomically(self._folder / name, text)
+            self._written[name] = sha256_of(self._folder / name)
+        write_atomically(self._folder / LEDGER, json.dumps(self._written))
+
+    def remove(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if path.exists() and self.is_ours(path):
+                path.unlink()
 
     def remove_all_but(self, names: Iterable[str]) -> None:
         """An earlier run's files would pass for this one's."""
         stale = self._written.keys() - set(names)
-        for path in list(self._folder.rglob("*.json")) if stale else []:
-            if path.relative_to(self._folder).as_posix() in stale and self.is_ours(path):
-                path.unlink()
+        paths = list(self._folder.rglob("*.json")) if stale else []
+        self.remove(p for p in paths if p.relative_to(self._folder).as_posix() in stale)

@@ -30,13 +30,16 @@ def pair_table(runs: Runs, seed: int) -> pd.DataFrame:
     prompts, texts = pd.factorize(scores["prompt"])
     prompts = np.argsort(np.argsort(np.asarray(texts, object)))[prompts]
     values, weights = scores["value"].to_numpy(), scores["weight"].to_numpy()
-    rows, family, uneven = [], [], []
+    rows, family, uneven, lopsided = [], [], [], []
     for name, own in models.items():
         aggregate, higher = aggregate_of(name, runs.metrics), runs.facts[name]["higher_is_better"]
         places = [cells[name, model] for model in own]
         samples = [Sample(aggregate, values[at], weights[at], prompts[at]) for at in places]
         if len({np.bincount(sample.groups).astype(bool).tobytes() for sample in samples}) > 1:
             uneven.append(name)
+        counts = np.array([np.bincount(s.groups, minlength=len(texts)) for s in samples])
+        if len(own) > 1 and ((counts > 0) & (counts < counts.max(0))).any():
+            lopsided.append(name)
         for (i, j), d in differences(samples, len(texts), seed).items():
             wins = d.above if higher else 1 - d.above
             if d.value < 0 if higher else d.value > 0:
@@ -49,6 +52,12 @@ def pair_table(runs: Runs, seed: int) -> pd.DataFrame:
         runs.notes.append(
             f"The models' values rest on different prompts for {', '.join(uneven)}. "
             "Paired differences use only the shared ones."
+        )
+    if lopsided:
+        runs.notes.append(
+            f"The models have unequal numbers of videos to a prompt for {', '.join(lopsided)}. "
+            "In a paired difference a prompt weighs the same for each, and on skewed scores p "
+            "may be too small."
         )
     table = pd.DataFrame(rows, columns=[*NAMES, *FIGURES])
     table = table.astype(
@@ -78,9 +87,11 @@ def standings(summary: pd.DataFrame, pairs: pd.DataFrame, runs: Runs) -> pd.Data
         for side in (pairs, losing)
     )
     scored = table["value"].notna()
+    # The rank is over a model's own prompts and the tests over shared ones, so they can disagree.
+    rank = merit.rank(method="min", ascending=False)
     return table.assign(
-        rank=merit.rank(method="min", ascending=False),
-        rank_best=(1 + beaten).where(scored),
-        rank_worst=(merit.transform("count") - beats).where(scored),
+        rank=rank,
+        rank_best=(1 + beaten).clip(upper=rank).where(scored),
+        rank_worst=(merit.transform("count") - beats).clip(lower=rank).where(scored),
         win_rate=pd.concat([pairs, losing]).groupby(["metric", "model"])["win_rate"].mean(),
     ).reset_index(drop=True)

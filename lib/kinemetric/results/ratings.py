@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kinemetric.errors import SetupError
-from kinemetric.results.records import Table, read_frame, title, video_key
+from kinemetric.results.records import MISSING, Table, read_frame, title, video_key
 
 REQUIRED = ["video", "rater", "question", "rating"]
 SIDES = ["model", "video", "other_model", "other_video"]
@@ -32,6 +32,10 @@ def read_ratings(
     optional = ["model", "other_model", "other_video", "seconds", *IDENTITIES]
     table = read_frame(source, "Ratings", REQUIRED, optional)
     table = table.astype(dict.fromkeys(table.select_dtypes("category"), str))
+    for name in ("other_model", "other_video", *IDENTITIES):
+        table[name] = table[name].mask(table[name].str.lower().isin(MISSING), "")
+    # Time spent on a skipped question counts, so it is added up before those rows go.
+    table["total_seconds"] = table.groupby("rater")["seconds"].transform("sum")
     table["choice"] = (table["other_model"] != "") | (table["other_video"] != "")
     try:
         if blank := table["rating"].isna().sum():
@@ -87,10 +91,12 @@ def _locate(table: pd.DataFrame, videos: pd.DataFrame) -> pd.DataFrame:
             raise ValueError(f"{place}: {len(items)} scored videos are named {video}. {advice}.")
         return min(items) if items else unknown.setdefault((model, key), len(videos) + len(unknown))
 
-    sides = [
-        (find(at, model, video), find(at, m or model, v or video) if m or v else -1)
-        for at, model, video, m, v in table[SIDES].itertuples(name=None)
-    ]
+    sides, names = [], videos["video"].tolist()
+    for at, model, video, m, v in table[SIDES].itertuples(name=None):
+        item = find(at, model, video)
+        # The other model's video has the same name within its own folder.
+        namesake = names[item] if item < len(names) else video
+        sides.append((item, find(at, m or model, v or namesake) if m or v else -1))
     first, other = (np.array(side, np.intp) for side in zip(*sides, strict=True))
     _refuse(pd.Series(first == other, table.index), "sets a video against itself")
     turn: Any = (other >= 0) & (other < first)
@@ -124,11 +130,11 @@ def _filter(
     if filters.min_seconds is not None:
         seconds = table.groupby("rater")["seconds"]
         _refuse(seconds.transform("count") == 0, "has no seconds, which --min-seconds needs")
-        each = seconds.nunique().max() > 1
+        each = (seconds.nunique() > 1).mean() >= 0.5
         _refuse(table["seconds"].isna() & each, "has no seconds, though each rating is timed")
         meaning = "each rating's time, and added up" if each else "each rater's whole time"
         notes.append(f"Seconds are read as {meaning}.")
-        taken = seconds.transform("sum" if each else "max")
+        taken = table["total_seconds"] if each else seconds.transform("max")
         table = drop(taken < filters.min_seconds, f"took under {filters.min_seconds:g} s")
     if filters.max_extreme is not None:
         (low, high), rating = filters.scale, table["rating"].mask(table["choice"])

@@ -5,6 +5,7 @@ import functools
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from pathlib import Path
@@ -93,7 +94,8 @@ def texts(column: pd.Series) -> "pd.Categorical[str]":
     codes, cells = pd.factorize(column)
     # A column of whole numbers turns to floats wherever it has a gap.
     whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in cells)
-    return pd.Categorical([*(_GUARD.sub("", str(cell)).strip() for cell in whole), ""])[codes]
+    plain = (unicodedata.normalize("NFC", str(cell)).replace("\xa0", " ") for cell in whole)
+    return pd.Categorical([*(_GUARD.sub("", cell).strip() for cell in plain), ""])[codes]
 
 
 def video_key(model: str, video: str) -> str:

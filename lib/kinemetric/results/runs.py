@@ -80,7 +80,9 @@ def read_runs(
         metric=_columns(found, described, _matching(listed(lower_is_better), present))
     )
     of_set = table["status"] == "set"
-    if len(repeated := table[table.duplicated(["model", "video", "metric"])]):
+    # Runs that are merged may name one video in two ways.
+    keys = list(map(video_key, table["model"], table["video"])) if merge else table["video"]
+    if len(repeated := table[table[["model", "metric"]].assign(video=keys).duplicated()]):
         model, video, metric = repeated[["model", "video", "metric"]].iloc[0]
         where = " and ".join(runs)
         raise SetupError(f"{where}: {model} has two values of {metric} for the video {video!r}")
@@ -99,15 +101,21 @@ def _read(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
         return run.scores, run.summary[run.summary["metric"].isin(sets)], run.run
     optional = ["prompt", "weight", "status", "signature"]
     table = read_frame(run, "Scores", ["model", "video", "metric", "value"], optional)
-    ok = table["value"].notna() & ~table["status"].isin(["failed", "undefined"])
-    codes = np.where(ok, 2, table["status"] == "undefined")
+    status = table["status"].map(str.lower)
+    ok = table["value"].notna() & ~status.isin(["failed", "fail", "error", "undefined"])
+    codes = np.where(ok, 2, status == "undefined")
     table["status"] = pd.Categorical.from_codes(codes, pd.Index(["failed", "undefined", "ok"]))
     table["weight"] = table["weight"].fillna(1)
     harmonic = [name for name in KNOWN if aggregate_of(name, KNOWN) is harmonic_mean]
     for column, rows in ("weight", ok), ("value", ok & table["metric"].isin(harmonic)):
         if (bad := rows & (table[column] <= 0)).any():
             raise SetupError(f"{title('Scores', run)}: {bad.idxmax()}: {column} must be above 0")
-    return table, make_table("summary", []), {}
+    remarks = []
+    for name in sorted(KNOWN.keys() & set(table["metric"].unique())):
+        low, high = KNOWN[name].bounds
+        if not table.loc[ok & (table["metric"] == name), "value"].between(low, high).all():
+            remarks.append(f"{name} runs from {low:g} to {high:g}, and has values outside that.")
+    return table, make_table("summary", []), {"remarks": remarks}
 
 
 def _read_folder(folder: Path) -> Tables:
@@ -196,7 +204,7 @@ def _fill_prompts(runs: Runs) -> None:
     ]
     runs.scores["prompt"] = pd.Categorical(filled)[groups.ngroup().to_numpy()]
     runs.notes.append(
-        "Videos without a prompt take that of their namesakes."
+        "Videos without a prompt take that of another model's video of the same name."
         if all(len(known[key]) == 1 for key in keys)
         else "Videos without a prompt are matched by name, and each name counts as a prompt. If "
         "several come from one prompt, the intervals are too narrow: give the prompts."

@@ -63,8 +63,14 @@ class Study:
         ratings, units = ratings[shared], units[shared]
         values, prompts, n = ratings["rating"].to_numpy(), _prompts(ratings), len(set(units))
 
+        each = values, units, prompts
+        if (ratings["other"] >= 0).any():
+            # Which video of a pair comes first is arbitrary, so each pair counts both ways round.
+            mirrored = 1 - values, units + units.max() + 1, prompts
+            each = tuple(map(np.concatenate, zip(each, mirrored, strict=True)))  # type: ignore[assignment]
+
         def alphas(times: Floats) -> Floats:
-            own = partial(alpha, values, units, times[:, prompts])
+            own = partial(alpha, *each[:2], times[:, each[2]])
             return np.stack([own("interval"), own("ordinal")])
 
         names = "krippendorff_alpha_interval", "krippendorff_alpha_ordinal"

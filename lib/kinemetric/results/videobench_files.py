@@ -202,7 +202,8 @@ def imported_tables(blocks: Sequence[Block], seed: int) -> Tables:
     """A mean that its file's own samples do not give has no interval."""
     rows = [
         (
-            *(sample.model, sample.id, sample.prompt, block.dimension.metric, sample.value),
+            *(sample.model, f"{block.dimension.folder}/{sample.id}", sample.prompt),
+            *(block.dimension.metric, sample.value),
             *((0.0, "failed") if sample.problem else (1.0, "ok")),
             *(sample.problem, block.signature),
         )

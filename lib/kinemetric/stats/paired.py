@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
@@ -50,6 +50,7 @@ def differences(
     samples: Sequence[Sample], prompts: int, seed: int
 ) -> dict[tuple[int, int], Difference]:
     """Of every pair. The samples' groups are numbered alike, below `prompts`, and may have gaps."""
+    samples = _weighed_alike(samples, prompts)
     held = [np.bincount(sample.groups, minlength=prompts) > 0 for sample in samples]
     found = dict.fromkeys(combinations(range(len(samples)), 2), Difference())
     cuts: dict[tuple[int, bytes], Sample] = {}
@@ -81,7 +82,7 @@ def differences(
             float(null[0]),
             *percentiles(resampled, a.count),
             float(outcomes(by_prompt[a], by_prompt[b]).mean()),
-            float(resampled.std()) * a.count / math.sqrt(a.count - 1) if a.count > 1 else math.nan,
+            _spread(a, b, drawn),
             (np.abs(null) / (math.sqrt(np.mean(null**2)) or 1)).astype(np.float32),
         )
     return found
@@ -115,6 +116,28 @@ def prompts_needed(difference: float, spread: float, tests: int) -> float:
 def _less(first: Floats, second: Floats) -> Floats:
     difference = first - second
     return np.where(np.abs(difference) <= ROUNDING * np.abs(first), 0.0, difference)
+
+
+def _weighed_alike(samples: Sequence[Sample], prompts: int) -> list[Sample]:
+    """A prompt weighs the same for every model, or one could win by its mix of prompts alone."""
+    own = [np.bincount(sample.groups, sample.weights, prompts) for sample in samples]
+    relative = sum(each / each[each > 0].mean() for each in own)
+    common = relative / np.maximum(np.count_nonzero(own, 0), 1)
+    return [
+        replace(sample, weights=sample.weights * common[sample.groups] / each[sample.groups])
+        for sample, each in zip(samples, own, strict=True)
+    ]
+
+
+def _spread(a: Sample, b: Sample, drawn: dict[Sample, Floats]) -> float:
+    """Taken where the aggregate is a plain mean, since reciprocals have long tails."""
+    if a.count < 2:
+        return math.nan
+    plain = MEANS.get(a.aggregate, np.asarray)
+    gap = float(np.diff(plain(np.array([a.value, b.value])))[0])
+    scale = abs((a.value - b.value) / gap) if gap else 1
+    deviation = float(_less(plain(drawn[a]), plain(drawn[b])).std())
+    return scale * deviation * a.count / math.sqrt(a.count - 1)
 
 
 def _cut(sample: Sample, prompts: NDArray[np.bool_]) -> Sample:
