@@ -26,8 +26,9 @@ class Result(Tables):
         """Write the tables, `run.json` and `report.html`."""
         folder = Path(folder).expanduser()
         if not overwrite:
-            # A failure that takes the place of a score drops it too.
-            kept = self.scores.loc[self.scores["status"] != "failed", files.ROW_KEY]
+            # A judge's score was paid for, so a failure in its place drops it too.
+            judged = self.scores["signature"].str.contains("|judge:", regex=False)
+            kept = self.scores.loc[~judged | (self.scores["status"] != "failed"), files.ROW_KEY]
             rows = kept.itertuples(index=False, name=None)
             files.check_nothing_is_dropped(folder, [*rows, *files.set_rows(self.run, self.summary)])
         # A loaded result has no frames to show, so its own stored report is the fuller one.

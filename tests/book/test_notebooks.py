@@ -20,6 +20,13 @@ from support.reference import reachable
 MOTION = "vde.motion~dis"
 
 
+def keep_only(chapter):
+    """Each of the others takes seconds to draw from its stored results."""
+    for path in Path("notebooks").glob("*.ipynb"):
+        if path.stem != chapter:
+            path.unlink()
+
+
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
 def test_notebooks_are_stored_without_outputs(path):
     assert not [cell for cell in json.loads(path.read_text())["cells"] if cell.get("outputs")]
@@ -110,6 +117,7 @@ def test_an_unreachable_input_leaves_one_stored_table_and_the_rest_is_measured(
     monkeypatch.setenv("KINEMETRIC_MIRROR", str(clone / "empty"))
     (clone / "mine.yaml").write_text(f"metrics: [{MOTION}]\nvde: {{chunks: 5}}")
     stored = {path: path.read_bytes() for path in clone.glob("data/results/**/*.*")}
+    keep_only("vde")
     (problem,) = build.run_chapters("mine.yaml", ["vde"], ["a"])
     assert problem.startswith("vde/generators: not regenerated: needs static/videos/wan/0014.mp4")
     assert "not regenerated: needs" in html_outputs("book/generated/vde.ipynb")
@@ -170,10 +178,9 @@ def test_the_full_profile_sets_released_videos_and_a_users_beside_the_paper(clon
     profile = yaml.safe_load((clone / "profiles/full.yaml").read_text())
     metrics = [f"chronomagic.{name}" for name in ("umt_fvd", "umtscore", "mtscore", "chscore~dis")]
     profile["chronomagic"] |= {"released": "released", "metrics": metrics}
-    (clone / "seeded.yaml").write_text(yaml.safe_dump(profile))
-    for path in clone.glob("notebooks/*.ipynb"):
-        if path.stem not in profile:
-            path.unlink()
+    kept = {key: profile[key] for key in ("networks", "seed", "chronomagic")}
+    (clone / "seeded.yaml").write_text(yaml.safe_dump(kept))
+    keep_only("chronomagic")
     assert build.run_chapters("seeded.yaml", ["chronomagic"], ["mine"]) == []
     rows = pd.read_csv("data/results/seeded/chronomagic/table_150_beside_paper.csv")
     rows = rows.set_index(["column", "model"])
