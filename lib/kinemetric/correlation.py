@@ -1,7 +1,7 @@
 """`kinemetric.correlate`: how well metrics follow the ratings of a human study."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -38,7 +38,9 @@ class Correlation(Findings):
     metrics: dict[str, dict[str, Any]]
 
     def sheets(self) -> dict[str, Sheet]:
-        arrows = {name: "↑" if f["higher_is_better"] else "↓" for name, f in self.metrics.items()}
+        labels = {
+            name: replace(Heading(name, **f), factor=1).label for name, f in self.metrics.items()
+        }
         rows, alphas, wins = [], [], []
         for question, own in self.correlation.groupby("question", sort=False):
             if len(raters := own[own["level"] == "rater"]):
@@ -47,7 +49,7 @@ class Correlation(Findings):
                 groups = own[own["level"] == level].groupby("metric", sort=False)
                 rows += [[f"{question}, {words}"]] * bool(len(groups))
                 for name, cells in groups:
-                    label = "human ceiling" if name == HUMAN else f"{name} {arrows[str(name)]}"
+                    label = "human ceiling" if name == HUMAN else labels[str(name)]
                     rows.append([label, *_texts(cells), str(cells["n"].iloc[0])])
         for key, own in self.win_ratios.groupby(["question", "metric"], sort=False):
             columns = own["model"], _texts(own, "human_"), _texts(own), own["n"].astype(str)

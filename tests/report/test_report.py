@@ -36,3 +36,18 @@ def test_names_stay_text_in_the_terminal_a_notebook_and_latex():
     latex = result.to_latex()
     assert r"{[/b] \textless{}i\textgreater{}5\%\_\$} & " in latex
     assert r"{still} & \textbf{100.00} \\" in latex
+
+
+def test_a_prompt_and_a_judges_reason_are_shown_as_text(server, tmp_path):
+    prompt = "a <script>alert(1)</script> cat"
+    metrics = [FLICKER, "videobench.color_consistency"]
+    video = kinemetric.Edit(carphone()[:16], prompt=prompt)
+    kinemetric.score(video, metrics, networks="portable", fps=8, out=tmp_path)
+    with offline_page() as (page, problems):
+        page.goto((tmp_path / "report.html").as_uri())
+        assert prompt in page.locator(".exhibit").inner_text()
+        page.locator("summary").last.click()
+        video, _, reason = page.locator(".reasons td").all_inner_texts()[1:]
+        assert (prompt in video, reason.endswith("<script>")) == (True, True)
+        assert not page.locator("script").count()
+    assert not problems

@@ -2,11 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kinemetric import compare
+from kinemetric import Edit, compare, score
 from kinemetric.results.leaderboards import BOARDS, PUBLISHED, published
 from kinemetric.results.tables import Tables, make_table
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import METRICS
+from support.judge import graded
 from support.scores import scores
 
 CHSCORE, COLOUR = "chronomagic.chscore_leaderboard", "videobench.color_consistency"
@@ -123,3 +124,13 @@ def test_umt_fvd_needs_the_papers_reference_and_number_of_videos(n, reference, v
     }
     run = Tables(summary=summary, run={"metrics": facts}, **others)
     assert own_rows(run, "chronomagic-150", any_prompts=True)["comparable"].item() == verdict
+
+
+def test_another_judges_grade_is_marked_everywhere_and_not_set_under_the_published_heading(server):
+    videos = {model: Edit(graded(grade), prompt="p") for model, grade in {"a": 1, "b": 3}.items()}
+    result = score(videos, COLOUR, fps=8, networks="portable", judge="other")
+    compared = compare(result, leaderboards="videobench", any_prompts=True)
+    own = compared.leaderboards["videobench"].query("origin == 'measured'")
+    assert own["value"].isna().all()
+    assert "judge is other" in own["reason"].iloc[0]
+    assert all("~other" in str(compared.sheets()[name].header) for name in ("models", "ranks"))

@@ -42,7 +42,7 @@ def rank_sheet(models: pd.DataFrame, grid: Grid) -> Sheet:
         texts[row["model"], row["metric"]] = Best(text) if row["rank"] == 1 else text
     rows = [[m, *(texts.get((m, h.name), NO_VALUE) for h in grid.headings)] for m in grid.models]
     note = "A rank, the ranks that the tests leave open, and the mean win rate against the others."
-    return Sheet("Ranks", ["Model", *(h.name for h in grid.headings)], rows, [note])
+    return Sheet("Ranks", ["Model", *(h.marked for h in grid.headings)], rows, [note])
 
 
 def pair_sheet(pairs: pd.DataFrame, models: pd.DataFrame, grid: Grid) -> Sheet:

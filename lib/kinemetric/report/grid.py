@@ -39,8 +39,12 @@ class Heading:
     signature: str = ""
 
     @property
+    def marked(self) -> str:
+        return self.name + self.mark
+
+    @property
     def label(self) -> str:
-        return f"{self.name}{self.mark} {self.unit}"
+        return f"{self.marked} {self.unit}"
 
     @property
     def column(self) -> str:
@@ -52,7 +56,7 @@ class Heading:
         return scale + ("↑" if self.higher_is_better else "↓")
 
     def format(self, value: float) -> str:
-        return NO_VALUE if math.isnan(value) else f"{value * self.factor:.{self.decimals}f}"
+        return NO_VALUE if math.isnan(value) else f"{value * self.factor:z.{self.decimals}f}"
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,7 @@ def report_html(tables: Tables) -> str:
         by_model=False,
         run=tables.run,
         worst=tables.worst,
+        prompts=tables.scores.groupby(["model", "video"])["prompt"].first().to_dict(),
         sections=[_section(tables, grid, heading) for heading in grid.headings],
         colours={model: COLOURS[i % len(COLOURS)] for i, model in enumerate(grid.models)},
         dashes={model: 4 * (i // len(COLOURS)) for i, model in enumerate(grid.models)},

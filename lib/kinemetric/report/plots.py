@@ -93,5 +93,5 @@ def image(figure: Figure, kind: str = "png") -> bytes:
 
 
 def _label(heading: Heading, width: int) -> str:
-    name = heading.name if len(heading.name) <= width else heading.name.replace("~", " ~")
+    name = heading.marked if len(heading.marked) <= width else heading.marked.replace("~", " ~")
     return f"{textwrap.fill(name, width, break_long_words=len(name) > 2 * width)} {heading.unit}"

@@ -51,7 +51,7 @@ def _first(names: list[str]) -> str:
 
 def _pages(grid: Grid, width: int, gap: str) -> list[Table]:
     """Models that do not fit go into a further table: wrapped numbers are hard to read."""
-    labels = [Text.assemble(h.name, h.mark, gap, (h.unit, "dim")) for h in grid.headings]
+    labels = [Text.assemble(h.marked, gap, (h.unit, "dim")) for h in grid.headings]
     pages: list[list[list[Text]]] = []
     room = 0
     for model in grid.models:

@@ -171,11 +171,12 @@ def _entry(
 ) -> dict[str, Any]:
     name = runs.names[row["metric"]]
     own = scores[(scores["model"] == row["model"]) & (scores["metric"] == row["metric"])]
+    # Another measure's value never stands under the published heading.
+    blank = dict.fromkeys(["value", "ci_low", "ci_high"], float("nan"))
+    row = row | (blank if runs.facts[row["metric"]].get("mark") else {})
     row = row | {"metric": _column(name), "origin": "measured"}
     if name != row["metric"]:
-        # Another measure's value never stands under the published heading.
         cause = "a portable network" if "~" in name else "a harmonic mean"
-        blank = dict.fromkeys(["value", "ci_low", "ci_high"], float("nan"))
         return row | blank | {"reason": f"measured as {name}, {cause}"}
     reasons, size = _unlike(name, row["signature"], board), board.sizes[name]
     if name == FVD:
