@@ -64,7 +64,7 @@ class Run:
                     for task in tasks
                     for video in (task.video, "")
                     for name, signature in signed
-                    if task.takes(name) and not task.example
+                    if task.has_row(name)
                 )
                 files.check_nothing_is_dropped(out, rows)
 
@@ -88,7 +88,7 @@ class Run:
             (outcome.task.video, score.reason)
             for outcome in self._outcomes(engine, tasks, client)
             for metric, score in zip(judged, outcome.scores, strict=True)
-            if score.reason and outcome.task.takes(metric.name) and not outcome.task.example
+            if score.reason and outcome.task.has_row(metric.name)
         ]
         if lost:
             log.warning("Scores that would be missing: %d, such as %s: %s", len(lost), *lost[0])

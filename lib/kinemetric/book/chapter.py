@@ -62,7 +62,8 @@ class Measured:
 
 class Chapter:
     suite = ""
-    """If it is set, and a profile's shared `metrics` has none of it, nothing is measured."""
+    """If it is set, each model is one folder, and nothing is measured unless `metrics` has some
+    of the suite."""
     own_parameters: tuple[str, ...] = ()
     """Those that a subclass takes for itself."""
 
@@ -95,14 +96,16 @@ class Chapter:
         self._models = [models] if isinstance(models, str) else list(models or [])
         if videos and measure == "nothing":
             raise SetupError('videos are given, but measure is "nothing"')
-        self._videos = self._by_model(videos) if videos else {}
+        by_model = self._named_folders if self.suite else self._by_model
+        self._videos: dict[str, Any] = by_model(videos) if videos else {}
         chosen = select(metrics, networks, self.judge)
         self.judged = [metric for metric in chosen if metric.procedure]
         free = [metric for metric in chosen if not metric.procedure]
         self._free = {metric.official_name for metric in free}
         self.weights = weights_of(chosen)
         self.asked = {metric.official_name for metric in chosen}
-        if not any(metric.suite == self.suite for metric in chosen) if self.suite else not free:
+        own = [metric for metric in chosen if metric.suite == self.suite] if self.suite else free
+        if not own:
             self.measure = measure = "nothing"
         self._nearest_profile = PROFILE_OF_NETWORKS[networks]
         self._settings = {
@@ -150,8 +153,9 @@ class Chapter:
         self, table: str, compute: Callable[[], pd.DataFrame], of: Measured | None = None
     ) -> pd.DataFrame:
         """A table with a `source`, made from other people's scores and, if given, `of` ours."""
-        stored = self.root / results_folder(DEFAULT_PROFILE, self.name) / f"{table}.csv"
-        stored = own if (own := self.out / stored.name).exists() and of else stored
+        own = self.out / f"{table}.csv"
+        shared = self.root / results_folder(DEFAULT_PROFILE, self.name) / own.name
+        stored = own if of and own.exists() else shared
         if self.measure != "all":
             return pd.read_csv(stored)
         inputs = (csv_text(of.result.scores), self.options.seed) if of else ()
@@ -164,7 +168,7 @@ class Chapter:
         write_atomically(own, text)
         return pd.read_csv(own)
 
-    def named_folders(self, videos: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Path]:
+    def _named_folders(self, videos: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Path]:
         """For a chapter in which each model is one folder, in a layout of the benchmark's."""
         if isinstance(videos, Mapping):
             listed = {str(model): self._paths(paths) for model, paths in videos.items()}

@@ -1,8 +1,6 @@
 """The ChronoMagic chapter: the authors' videos and a user's, on the benchmark's prompts."""
 
-import html
 import logging
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -97,9 +95,6 @@ class ChronoMagicChapter(Chapter):
             self.not_regenerated("released", error)
             return {}
 
-    def _by_model(self, videos: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
-        return self.named_folders(videos)
-
 
 def benchmark_tables(chapter: ChronoMagicChapter) -> HTML:
     pages = []
@@ -110,7 +105,7 @@ def benchmark_tables(chapter: ChronoMagicChapter) -> HTML:
             write_atomically(chapter.out / f"{name}_{ending}.csv", csv_text(table))
         pages += [
             f"<h4>{prompt_set} prompts</h4>",
-            *(f"<p>{html.escape(line)}</p>" for line in measured.result.run.get("remarks", [])),
+            tables.paragraphs(*measured.result.run.get("remarks", [])),
             tables.measured(chapter, name, [measured], list(COLUMNS)).data,
             paper.beside_paper_html(values, agreement),
             tables.problems([measured]).data,

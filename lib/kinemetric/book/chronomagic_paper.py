@@ -43,10 +43,7 @@ def quoted(table: pd.DataFrame) -> HTML:
 
 def recomputed(table: pd.DataFrame, source: str, decimals: int = 2) -> HTML:
     shown = table.rename(columns=TITLES, index=TITLES).rename_axis(index=None, columns=None)
-    return HTML(
-        tables.caption("Recomputed", source)
-        + tables.frame_html(shown.reset_index(names=""), decimals)
-    )
+    return HTML(tables.indexed_html("Recomputed", source, shown, decimals))
 
 
 def ranks(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The editing chapter: a user's methods on the data sets, and the tables that only it has."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -87,9 +87,6 @@ class EditingChapter(Chapter):
             if listed := self._named(listed):
                 found[MANIFEST] = listed, "65f"
         return found
-
-    def _by_model(self, videos: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
-        return self.named_folders(videos)
 
 
 def nine_columns(chapter: Chapter, name: str, parts: list[Measured]) -> HTML:

@@ -73,8 +73,7 @@ def shown(kind: str, source: str, columns: Mapping[str, pd.Series], decimals: in
         {name: each.reindex(next(iter(columns.values())).index) for name, each in columns.items()}
     )
     table = table.rename(index=lambda name: METRICS[name].title if name in BY_METRIC else name)
-    body = tables.frame_html(table.rename(index={HUMAN: CEILING}).reset_index(names=""), decimals)
-    return HTML(tables.caption(kind, source) + body)
+    return HTML(tables.indexed_html(kind, source, table.rename(index={HUMAN: CEILING}), decimals))
 
 
 def points_html(points: pd.DataFrame) -> HTML:

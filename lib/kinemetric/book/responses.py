@@ -107,6 +107,6 @@ def advice(trial: Trial) -> pd.DataFrame:
 def shown(table: pd.DataFrame, heading: str, label: str, decimals: int = 4) -> HTML:
     if table.empty:
         return HTML("<p>There are none.</p>")
-    body = tables.frame_html(table.rename_axis(heading).reset_index(), decimals)
+    body = tables.indexed_html("Measured", label, table, decimals, heading)
     note = f"<p><small>{STAND_IN_NOTE}</small></p>" if "~" in body else ""
-    return HTML(tables.caption("Measured", label) + body + note)
+    return HTML(body + note)

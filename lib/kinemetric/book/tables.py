@@ -146,6 +146,17 @@ def caption(kind: str, detail: str) -> str:
     return f"<p><b>{kind}.</b> <small>{html.escape(detail)}</small></p>"
 
 
+def paragraphs(*lines: str) -> str:
+    return "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+
+
+def indexed_html(
+    kind: str, source: str, table: pd.DataFrame, decimals: int, heading: str = ""
+) -> str:
+    """With its caption, and with its index as the first column."""
+    return caption(kind, source) + frame_html(table.reset_index(names=heading), decimals)
+
+
 def frame_html(table: pd.DataFrame, decimals: int = 4) -> str:
     body = table.to_html(
         index=False,

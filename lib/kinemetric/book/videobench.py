@@ -1,8 +1,6 @@
 """The Video-Bench chapter's judged table. Nothing is sent unless a judge is named."""
 
-import html
 import logging
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 from IPython.display import HTML
@@ -40,17 +38,23 @@ class VideoBenchChapter(Chapter):
             run = Run(self._chosen, self.options, self.judge, self._settings["networks"])
             if tasks and not self.judge.is_named:
                 lines = usage_lines(run.estimate(tasks).to_dict("index"))  # type: ignore[arg-type]
-                return _paragraphs("No judge is named. The paper's would take:", *lines, *remarks)
+                return HTML(
+                    tables.paragraphs(
+                        "No judge is named. The paper's would take:", *lines, *remarks
+                    )
+                )
             if tasks:
                 result = run.score(tasks, folder := self.out / f"yours_{TABLE}", overwrite=True)
                 result.remark(remarks, folder)
                 self._check("yours", result)
                 return self._pages(Measured(result))
         except UnavailableError as error:
-            return _paragraphs(self.not_regenerated("yours", error), str(error))
+            return HTML(tables.paragraphs(self.not_regenerated("yours", error), str(error)))
         if self.measure == "nothing" and (stored := self.stored_yours([TABLE])):
             return self._pages(stored[TABLE])
-        return _paragraphs("No videos were judged, so there is no table here.", *remarks)
+        return HTML(
+            tables.paragraphs("No videos were judged, so there is no table here.", *remarks)
+        )
 
     def _tasks(self) -> tuple[list[Task], list[str]]:
         if not self._videos:
@@ -73,7 +77,7 @@ class VideoBenchChapter(Chapter):
     def _pages(self, measured: Measured) -> HTML:
         result = measured.result
         pages = [
-            _paragraphs(*result.run.get("remarks", [])).data,
+            tables.paragraphs(*result.run.get("remarks", [])),
             tables.measured(self, "table", [measured], list(BY_METRIC)).data,
         ]
         ranked = paper.with_ranks(result.summary, result.scores, self.options.seed)
@@ -89,13 +93,6 @@ class VideoBenchChapter(Chapter):
             pages.append(tables.beside_paper([measured], theirs, {}).data)
         pages += [
             tables.problems([measured]).data,
-            _paragraphs(*usage_lines(result.run["judge"])).data,
+            tables.paragraphs(*usage_lines(result.run["judge"])),
         ]
         return HTML("".join(map(str, pages)))
-
-    def _by_model(self, videos: str | Iterable[str] | Mapping[str, Any]) -> dict[str, Any]:
-        return self.named_folders(videos)
-
-
-def _paragraphs(*lines: str) -> HTML:
-    return HTML("".join(f"<p>{html.escape(line)}</p>" for line in lines))

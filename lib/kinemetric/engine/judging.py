@@ -115,16 +115,17 @@ class Panel:
             scored = [row for row in order if not group[row].task.example]
             shown = {"examples": order, "unscored examples": [r for r in order if r not in scored]}
             joint = procedure.shows == "jointly"
+            absent = sorted(set(procedure.compared) - {group[row].task.model for row in order})
+            note = f"judged with no video of {', '.join(absent)} beside it" if absent else ""
             for rows in [order] if joint and scored else [[row] for row in scored]:
                 others = [row for row in shown.get(procedure.shows, []) if row not in rows]
-                absent = set(procedure.compared) - {group[row].task.model for row in order}
                 scores = pool.submit(
                     self._sit,
                     procedure,
                     self._texts[column],
                     [videos[row] for row in rows],
                     [videos[row] for row in others],
-                    f"judged with no video of {', '.join(sorted(absent))} beside it" * bool(absent),
+                    note,
                 )
                 yield _Hearing(column, rows, scores)
 

@@ -38,6 +38,9 @@ class Task:
     def takes(self, metric: str) -> bool:
         return not self.only or metric in self.only
 
+    def has_row(self, metric: str) -> bool:
+        return self.takes(metric) and not self.example
+
     @property
     def given(self) -> frozenset[str]:
         """What comes with the video, in the words of a metric's `needs`."""

@@ -16,6 +16,9 @@ COLOURS = ("#332288", "#cc6677", "#117733", "#999933", "#44aa99", "#882255", "#a
 PROBLEMS_SHOWN = 500
 REASONS_SHOWN = 50
 
+Reason = tuple[str, str, float, str]
+"""Model, video, score and what the judge said."""
+
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("kinemetric.report"),
     autoescape=True,
@@ -57,8 +60,7 @@ class Section:
     values: Axis
     curves: dict[str, list[float]]
     over_time: Axis
-    reasons: list[tuple[str, str, float, str]]
-    """Model, video, score and the judge's reason: each model's lowest."""
+    reasons: list[Reason]
 
 
 def table_html(grid: Grid, by_model: bool = False) -> str:
@@ -68,6 +70,7 @@ def table_html(grid: Grid, by_model: bool = False) -> str:
 
 def report_html(tables: Tables) -> str:
     grid = Grid(tables.summary, tables.run["metrics"])
+    reasons = _reasons(tables)
     problems = (
         tables.scores[tables.scores["reason"] != ""]
         .groupby(["status", "model", "video", "reason"])["metric"]
@@ -79,7 +82,7 @@ def report_html(tables: Tables) -> str:
         run=tables.run,
         worst=tables.worst,
         prompts=tables.scores.groupby(["model", "video"])["prompt"].first().to_dict(),
-        sections=[_section(tables, grid, heading) for heading in grid.headings],
+        sections=[_section(tables, grid, heading, reasons) for heading in grid.headings],
         colours={model: COLOURS[i % len(COLOURS)] for i, model in enumerate(grid.models)},
         dashes={model: 4 * (i // len(COLOURS)) for i, model in enumerate(grid.models)},
         problems=list(problems.head(PROBLEMS_SHOWN).items()),
@@ -91,19 +94,27 @@ def report_html(tables: Tables) -> str:
     )
 
 
-def _section(tables: Tables, grid: Grid, heading: Heading) -> Section:
+def _reasons(tables: Tables) -> dict[str, list[Reason]]:
+    """By metric, for each model's lowest scores."""
+    said = tables.judgements[tables.judgements["step"] == REASON]
+    graded = said.merge(tables.scores, on=["model", "video", "metric"])
+    by_score = graded.sort_values(["model", "value"], kind="stable")
+    lowest = by_score.groupby(["metric", "model"]).head(REASONS_SHOWN)
+    return {
+        str(metric): list(rows[["model", "video", "value", "text"]].itertuples(index=False))
+        for metric, rows in lowest.groupby("metric")
+    }
+
+
+def _section(
+    tables: Tables, grid: Grid, heading: Heading, reasons: dict[str, list[Reason]]
+) -> Section:
     cells = [grid.cell(model, heading) for model in grid.models]
     points = tables.curves[tables.curves["metric"] == heading.name]
-    said = tables.judgements
-    said = said[(said["metric"] == heading.name) & (said["step"] == REASON)]
-    graded = said.merge(tables.scores, on=["model", "video", "metric"])
-    lowest = graded.sort_values(["model", "value"], kind="stable").groupby("model")
     return Section(
         heading,
         Axis.spanning(value for cell in cells for value in (cell.ci_low, cell.value, cell.ci_high)),
         {str(model): rows["value"].tolist() for model, rows in points.groupby("model", sort=False)},
         Axis.spanning(points["value"]),
-        list(
-            lowest.head(REASONS_SHOWN)[["model", "video", "value", "text"]].itertuples(index=False)
-        ),
+        reasons.get(heading.name, []),
     )

@@ -1,6 +1,7 @@
 """Writing files under upstream's names into a folder that may hold upstream's own."""
 
 import contextlib
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -37,8 +38,9 @@ class Ledger:
         """As JSON, unless it is text or bytes already."""
         for name, content in files.items():
             text = content if isinstance(content, str | bytes) else json.dumps(content, indent=4)
-            write_atomically(self._folder / name, text)
-            self._written[name] = sha256_of(self._folder / name)
+            data = text.encode() if isinstance(text, str) else text
+            write_atomically(self._folder / name, data)
+            self._written[name] = hashlib.sha256(data).hexdigest()
         write_atomically(self._folder / LEDGER, json.dumps(self._written))
 
     def remove(self, paths: Iterable[Path]) -> None:

@@ -52,7 +52,7 @@ class Recorder:
         for metric, signature, score in zip(
             self._metrics, self._signatures, outcome.scores, strict=True
         ):
-            if task.example or not task.takes(metric.name):
+            if not task.has_row(metric.name):
                 continue
             self._replies[task.model, task.video] += [
                 (task.model, task.video, metric.name, *reply) for reply in score.replies.items()
