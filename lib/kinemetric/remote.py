@@ -5,11 +5,13 @@ import functools
 import hashlib
 import logging
 import os
+import tempfile
+import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import quote
 
 from rich.filesize import decimal
@@ -22,11 +24,14 @@ log = logging.getLogger(__name__)
 ADDRESSES = {
     "hub": "https://huggingface.co/{repository}/resolve/{revision}/{path}",
     "github": "https://raw.githubusercontent.com/{repository}/{revision}/{path}",
+    "space": "https://huggingface.co/spaces/{repository}/resolve/{revision}/{path}",
+    "dropbox": "https://dl.dropboxusercontent.com/s/{revision}/models.zip",
     "release": "https://github.com/{repository}/releases/download/{revision}/{path}",
     "pytorch": "https://download.pytorch.org/{repository}/{path}",
     "pypi": "https://pypi.org/project/{repository}/{revision}",
 }
-MIRRORED = ("github", "release", "pytorch")
+MIRRORED = ("github", "release", "pytorch", "dropbox")
+HUB_KINDS = {"hub": "model", "space": "space"}
 
 _named: "dict[RemoteFile, Path]" = {}
 
@@ -34,6 +39,10 @@ _named: "dict[RemoteFile, Path]" = {}
 def mirror_folder() -> Path | None:
     mirror = os.environ.get("KINEMETRIC_MIRROR")
     return Path(mirror).expanduser() if mirror else None
+
+
+def vbench_cache() -> Path:
+    return Path(os.environ.get("VBENCH_CACHE_DIR") or "~/.cache/vbench").expanduser()
 
 
 def sha256_of(path: Path) -> str:
@@ -58,8 +67,9 @@ def _stamped(stamp: Path, path: Path) -> str:
 
 @dataclass(frozen=True)
 class RemoteFile:
-    host: Literal["hub", "github", "release", "pytorch", "pypi"]
-    """A `release` is GitHub's. A file from `pypi` lies in an installed package."""
+    host: Literal["hub", "space", "github", "release", "pytorch", "dropbox", "pypi"]
+    """A `space` is the hub's and a `release` GitHub's. A file from `dropbox` comes in a zip
+    archive, and one from `pypi` lies in an installed package."""
     repository: str
     revision: str
     path: str
@@ -67,6 +77,8 @@ class RemoteFile:
     """Empty where none is published. The file is then known by the checksum that it has."""
     size: int
     """0 if it is not known."""
+    vbench_folder: str = ""
+    """Where VBench keeps it, under its own cache."""
 
     @property
     def checksum(self) -> str:
@@ -98,15 +110,16 @@ class RemoteFile:
 
     def find(self) -> Path | None:
         """The local copy, if there is one. Touches no network."""
-        for path in (_named.get(self, self.destination), self._stored):
+        theirs = [vbench_cache() / self.vbench_folder / self.path] if self.vbench_folder else []
+        for path in (_named.get(self, self.destination), self._stored, *theirs):
             if path.is_file():
                 return path
         if self.host == "pypi":
             return Path(str(distribution(self.repository).locate_file(self.path)))
-        if self.host == "hub":
+        if self.host in HUB_KINDS:
             from huggingface_hub import try_to_load_from_cache
 
-            found = try_to_load_from_cache(self.repository, self.path, revision=self.revision)
+            found = try_to_load_from_cache(self.repository, self.path, **self._on_hub)
             return Path(found) if isinstance(found, str) else None
         return None
 
@@ -119,6 +132,10 @@ class RemoteFile:
     def adopt(self, copy: Path) -> None:
         """Keep a copy that came with something else. It is verified when it is fetched."""
         write_atomically(self._stored, copy.read_bytes())
+
+    @property
+    def _on_hub(self) -> dict[str, Any]:
+        return {"revision": self.revision, "repo_type": HUB_KINDS[self.host]}
 
     @property
     def _relative_path(self) -> Path:
@@ -137,15 +154,20 @@ class RemoteFile:
             raise self._unavailable("KINEMETRIC_MIRROR does not hold it")
         log.warning("Downloading %s (%s%s)", self._relative_path, self.size_text, terms)
         try:
-            if self.host == "hub":
+            if self.host in HUB_KINDS:
                 from huggingface_hub import hf_hub_download
 
-                return Path(hf_hub_download(self.repository, self.path, revision=self.revision))
+                return Path(hf_hub_download(self.repository, self.path, **self._on_hub))
             import pooch
 
             pooch.get_logger().setLevel(logging.WARNING)
             target = self.destination
-            return Path(pooch.retrieve(self.url, self.sha256, target.name, target.parent))
+            if self.host == "dropbox":
+                with tempfile.TemporaryDirectory() as folder:
+                    archive = zipfile.Path(pooch.retrieve(self.url, None, path=folder))
+                    write_atomically(target, (archive / "models" / self.path).read_bytes())
+                return target
+            return Path(pooch.retrieve(self.url, self.sha256 or None, target.name, target.parent))
         except Exception as error:  # The two clients share no base class for their failures.
             raise self._unavailable(f"the download failed ({type(error).__name__})") from error
 
@@ -156,7 +178,8 @@ class RemoteFile:
             )
 
     def _unavailable(self, cause: str) -> UnavailableError:
+        unpack = f" and unpack its {self.path}" if self.host == "dropbox" else ""
         return UnavailableError(
-            f"Cannot get {self.path}: {cause}. Download {self.url} to {self.destination}",
+            f"Cannot get {self.path}: {cause}. Download {self.url}{unpack} to {self.destination}",
             needs=f"{self.path} from {self.repository}",
         )

@@ -1,6 +1,7 @@
 """Whole networks, with each tensor drawn from a generator seeded by its name."""
 
 import functools
+import importlib
 import json
 import math
 import zlib
@@ -82,5 +83,8 @@ MAKERS = {
 
 
 @functools.cache
-def tensors(record):
-    return MAKERS[record.name]()
+def tensors(record, full=False):
+    """With `full`, a network that tests run reduced has its official size."""
+    if record.name in MAKERS:
+        return MAKERS[record.name]()
+    return importlib.import_module(f"support.networks.{record.name}").tensors(full)

@@ -7,12 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Final
 
 import torch
 from safetensors import safe_open
 
 from kinemetric.errors import SetupError, UnavailableError
 from kinemetric.remote import RemoteFile
+
+# The keys under which training checkpoints keep their tensors.
+WRAPPERS = ("model", "module", "state_dict")
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,7 @@ def read_tensors(weights: Weights) -> dict[str, torch.Tensor]:
         names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if mapped else []
         with torch.serialization.safe_globals([(OrderedDict, name) for name in names]):
             stored = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
-        return dict(stored.get("model") or stored.get("module") or stored)
+        return dict(next(filter(None, map(stored.get, WRAPPERS)), stored))
     except Exception as error:  # Unpickling fails in many ways.
         cause = f"{type(error).__name__}: {str(error).strip().splitlines()[:1]}"
         raise SetupError(f"{path} cannot be read as {weights.name}'s tensors ({cause})") from error
@@ -120,6 +124,7 @@ LAION_AESTHETIC = Weights(
         "sa_0_4_vit_l_14_linear.pth",
         "2cd4e60f4f24ae3bcd57b847b13c1f3ba27edc28cc1a7f9ce74ee9f421243cba",
         4_071,
+        "aesthetic_model/emb_reader",
     ),
 )
 LAION_AESTHETIC_B32 = Weights(
@@ -234,5 +239,77 @@ BERT_VOCABULARY = Weights(
         "tokenizer.json",
         "ce64fce797c24f68df90b40a3f74f579b336a493db14bd583fd520ea0d8c9a98",
         466_062,
+    ),
+)
+RAFT = Weights(
+    "raft_things",
+    "BSD-3-Clause",
+    RemoteFile(
+        "dropbox",
+        "princeton-vl/RAFT",
+        "4j4z58wuv8o0mfz",
+        "raft-things.pth",
+        "fcfa4125d6418f4de95d84aec20a3c5f4e205101715a79f193243c186ac9a7e1",
+        21_108_000,
+        "raft_model/models",
+    ),
+)
+AMT = Weights(
+    "amt_s",
+    "CC BY-NC 4.0, non-commercial",
+    RemoteFile("hub", "lalala125/AMT", "main", "amt-s.pth", "", 0, "amt_model"),
+)
+MUSIQ = Weights(
+    "musiq_spaq",
+    "Apache-2.0",
+    RemoteFile(
+        "release",
+        "chaofengc/IQA-PyTorch",
+        "v0.1-weights",
+        "musiq_spaq_ckpt-358bb6af.pth",
+        "",
+        0,
+        "pyiqa_model",
+    ),
+)
+_VBENCH_MODELS: Final = ("hub", "OpenGVLab/VBench_Used_Models", "main")
+VICLIP = Weights(
+    "viclip_l14",
+    "Apache-2.0",
+    RemoteFile(*_VBENCH_MODELS, "ViClip-InternVid-10M-FLT.pth", "", 0, "ViCLIP"),
+)
+UMT_KINETICS = Weights(
+    "umt_k400",
+    "MIT",
+    RemoteFile(*_VBENCH_MODELS, "l16_ptk710_ftk710_ftk400_f16_res224.pth", "", 0, "umt_model"),
+)
+GRIT = Weights(
+    "grit_b",
+    "MIT",
+    RemoteFile(*_VBENCH_MODELS, "grit_b_densecap_objectdet.pth", "", 0, "grit_model"),
+)
+TAG2TEXT = Weights(
+    "tag2text_swin",
+    "Apache-2.0",
+    RemoteFile(
+        "space",
+        "xinyu1205/recognize-anything",
+        "main",
+        "tag2text_swin_14m.pth",
+        "",
+        0,
+        "caption_model",
+    ),
+)
+DETR = Weights(
+    "detr_r50",
+    "Apache-2.0",
+    RemoteFile(
+        "hub",
+        "facebook/detr-resnet-50",
+        "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+        "model.safetensors",
+        "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+        166_587_896,
     ),
 )
