@@ -38,7 +38,7 @@ lint: install ## Check style, types and the direction of imports
 
 # The peers' own pins clash with ours, and the functions that are timed need none of them.
 benchmark: install ## Time Kinemetric beside the vbench package (CLIP=)
-	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/peers -r benchmarks/peers.txt
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/peers -r benchmarks/peers/requirements.txt
 	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/against_vbench.py $(if $(CLIP),"$(CLIP)")
 
 constraints: install ## Bring constraints.txt in line with pyproject.toml, keeping its pins

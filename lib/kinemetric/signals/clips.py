@@ -16,6 +16,7 @@ from kinemetric.video import resize
 from kinemetric.video.frame import Frame, floats
 
 SIDE = 224
+UMT_FRAMES = umt.FRAMES
 
 
 class Gathered:
@@ -44,9 +45,9 @@ def internvideo_frames(count: int) -> range:
     return range(0, count, count // 4)[:4]
 
 
-def umt_frames(count: int) -> tuple[int, ...]:
-    """The middles of twelve equal stretches, or every frame of a shorter video."""
-    edges = np.linspace(0, count, min(umt.FRAMES, count) + 1).astype(int)
+def middle_frames(count: int, wanted: int) -> tuple[int, ...]:
+    """The middles of equal stretches, or every frame of a shorter video."""
+    edges = np.linspace(0, count, min(wanted, count) + 1).astype(int)
     return tuple(((edges[:-1] + edges[1:] - 1) // 2).tolist())
 
 

@@ -104,7 +104,7 @@ def internvideo_outputs(frames):
 
 
 def umt_outputs(frames, prompt=UMT["cases"][0]["prompt"]):
-    return read(clips.UMT, frames, clips.umt_frames(len(frames)), prompt)
+    return read(clips.UMT, frames, clips.middle_frames(len(frames), 12), prompt)
 
 
 WANTED = {

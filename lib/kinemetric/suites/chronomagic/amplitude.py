@@ -53,7 +53,10 @@ def _official(case: Case) -> Plan:
 
 def sampled_embeddings(case: Case) -> Request:
     """What every stand-in of the suite reads."""
-    return Request(embeddings.CLIP_B32, [(index,) for index in clips.umt_frames(case.frames)])
+    return Request(
+        embeddings.CLIP_B32,
+        [(index,) for index in clips.middle_frames(case.frames, clips.UMT_FRAMES)],
+    )
 
 
 def _change(case: Case) -> Plan:

@@ -54,7 +54,7 @@ def _mean_distance(generated: Tensor, real: Tensor) -> float:
 
 
 def _pass(case: Case) -> Request:
-    frames = Stream(frames=clips.umt_frames(case.frames))
+    frames = Stream(frames=clips.middle_frames(case.frames, clips.UMT_FRAMES))
     return Request(clips.UMT, of=(frames,), arguments=(case.prompt,))
 
 
