@@ -3,6 +3,7 @@
 `python -m support.tiny ARGS` runs the `kinemetric` command on them.
 """
 
+import math
 import zlib
 from pathlib import Path
 
@@ -13,61 +14,75 @@ from kinemetric.networks import weights
 from kinemetric.remote import RemoteFile
 from support import seeded
 
-WIDTH, DEPTH, EMBEDDING = 64, 2, 32
 DINO_BLOCK = ("norm1.", "attn.qkv.", "attn.proj.", "norm2.", "mlp.fc1.", "mlp.fc2.")
 CLIP_BLOCK = ("ln_1.", "attn.in_proj_", "attn.out_proj.", "ln_2.", "mlp.c_fc.", "mlp.c_proj.")
-BLOCK_SHAPES = [(64,), (192, 64), (64, 64), (64,), (256, 64), (64, 256)]
 
 
 def _layer(name, *shape):
     return {f"{name}weight": shape, f"{name}bias": shape[:1]}
 
 
-def _blocks(prefix, names):
+def _blocks(prefix, names, w, depth):
+    shapes = [(w,), (3 * w, w), (w, w), (w,), (4 * w, w), (w, 4 * w)]
     return {
         key: size
-        for index in range(DEPTH)
-        for name, shape in zip(names, BLOCK_SHAPES, strict=True)
+        for index in range(depth)
+        for name, shape in zip(names, shapes, strict=True)
         for key, size in _layer(f"{prefix}.{index}.{name}", *shape).items()
     }
 
 
-SHAPES = {
-    "dino": {
-        "cls_token": (1, 1, WIDTH),
-        "pos_embed": (1, 50, WIDTH),
-        **_layer("patch_embed.proj.", WIDTH, 3, 32, 32),
-        **_blocks("blocks", DINO_BLOCK),
-        **_layer("norm.", WIDTH),
-    },
-    "clip": {
-        "visual.conv1.weight": (WIDTH, 3, 32, 32),
-        "visual.class_embedding": (WIDTH,),
-        "visual.positional_embedding": (50, WIDTH),
-        **_layer("visual.ln_pre.", WIDTH),
-        **_blocks("visual.transformer.resblocks", CLIP_BLOCK),
-        **_layer("visual.ln_post.", WIDTH),
-        "visual.proj": (WIDTH, EMBEDDING),
-        "token_embedding.weight": (49408, WIDTH),
-        "positional_embedding": (77, WIDTH),
-        **_blocks("transformer.resblocks", CLIP_BLOCK),
-        **_layer("ln_final.", WIDTH),
-        "text_projection": (WIDTH, EMBEDDING),
+def _dino(width=64, depth=2, patch=32):
+    return {
+        "cls_token": (1, 1, width),
+        "pos_embed": (1, 1 + (224 // patch) ** 2, width),
+        **_layer("patch_embed.proj.", width, 3, patch, patch),
+        **_blocks("blocks", DINO_BLOCK, width, depth),
+        **_layer("norm.", width),
+    }
+
+
+def _clip(width=64, depth=2, patch=32, text_width=64, embedding=32):
+    return {
+        "visual.conv1.weight": (width, 3, patch, patch),
+        "visual.class_embedding": (width,),
+        "visual.positional_embedding": (1 + (224 // patch) ** 2, width),
+        **_layer("visual.ln_pre.", width),
+        **_blocks("visual.transformer.resblocks", CLIP_BLOCK, width, depth),
+        **_layer("visual.ln_post.", width),
+        "visual.proj": (width, embedding),
+        "token_embedding.weight": (49408, text_width),
+        "positional_embedding": (77, text_width),
+        **_blocks("transformer.resblocks", CLIP_BLOCK, text_width, min(depth, 12)),
+        **_layer("ln_final.", text_width),
+        "text_projection": (text_width, embedding),
         "logit_scale": (),
-    },
-    "laion": _layer("", 1, EMBEDDING),
+    }
+
+
+SHAPES = {"dino": _dino, "clip": _clip, "laion": lambda width=32: _layer("", 1, width)}
+OFFICIAL_SIZES = {
+    "dino_b16": (768, 12, 16),
+    "dino_s16": (384, 12, 16),
+    "clip_b32": (768, 12, 32, 512, 512),
+    "clip_l14": (1024, 24, 14, 768, 768),
+    "laion_aesthetic": (768,),
+    "laion_aesthetic_b32": (512,),
 }
 
 
-def tensors(record):
-    if record.name.partition("_")[0] not in SHAPES:
-        return seeded.tensors(record)
+def tensors(record, full=False):
+    if record.name not in OFFICIAL_SIZES:
+        return seeded.tensors(record, full)
+    shapes = SHAPES[record.name.partition("_")[0]](*OFFICIAL_SIZES[record.name] if full else ())
     made = {}
-    for key, shape in SHAPES[record.name.partition("_")[0]].items():
+    for key, shape in shapes.items():
         generator = torch.Generator().manual_seed(zlib.crc32(f"{record.name}/{key}".encode()))
-        made[key] = 0.1 * torch.randn(shape, generator=generator)
+        made[key] = (0.02 if full else 0.1) * torch.randn(shape, generator=generator)
         if key == "bias" or (key.endswith("weight") and len(shape) == 1):
             made[key] += 1
+        if key == "logit_scale":
+            made[key].fill_(math.log(100))
     return made
 
 
