@@ -45,10 +45,23 @@ def normalise(images: Tensor, statistics: Statistics) -> Tensor:
 
 def limit_long_side(images: Tensor, side: int) -> Tensor:
     """Shrink float B x C x H x W images bilinearly if they are longer than `side`."""
-    height, width = images.shape[-2:]
-    ratio = side / max(height, width)
+    return _shrink(images, side / max(images.shape[-2:]))
+
+
+def limit_short_side(images: Tensor, side: int) -> Tensor:
+    """As `limit_long_side`, for the shorter. Rounding can leave it one pixel under `side`."""
+    return _shrink(images, side / min(images.shape[-2:]))
+
+
+def _shrink(images: Tensor, ratio: float) -> Tensor:
     if ratio >= 1:
         return images
-    return functional.interpolate(
-        images, (int(ratio * height), int(ratio * width)), mode="bilinear"
-    )
+    size = [int(ratio * length) for length in images.shape[-2:]]
+    return functional.interpolate(images, size, mode="bilinear")
+
+
+def pad_to_multiple(images: Tensor, multiple: int) -> Tensor:
+    """Repeat the edges of float B x C x H x W images. An odd pixel goes below or to the right."""
+    down, across = (-length % multiple for length in images.shape[-2:])
+    margins = (across // 2, (across + 1) // 2, down // 2, (down + 1) // 2)
+    return functional.pad(images, margins, mode="replicate")
