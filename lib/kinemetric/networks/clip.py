@@ -1,4 +1,4 @@
-"""The two towers of OpenAI's CLIP (Radford et al., 2021)."""
+"""The two towers of OpenAI's CLIP (Radford et al., 2021) and of ViCLIP (Wang et al., 2023)."""
 
 import torch
 from torch import Tensor
@@ -8,8 +8,9 @@ from kinemetric.networks.transformer import Transformer, dense, layer_norm, patc
 from kinemetric.networks.weights import Weights
 
 EPS = 1e-5
+VISION = r"(visual|vision_encoder)\."
 RENAMES = {
-    r"^visual\.": "",
+    rf"^{VISION}|^text_encoder\.": "",
     r"^transformer\.resblocks": "blocks",
     r"\.ln_(\d)": r".norm\1",
     r"in_proj_": "qkv.",
@@ -22,26 +23,30 @@ RENAMES = {
 
 class ImageTower:
     def __init__(self, weights: Weights, device: torch.device) -> None:
-        with Checkpoint(weights, device, r"visual\.", RENAMES) as checkpoint:
+        with Checkpoint(weights, device, VISION, RENAMES) as checkpoint:
             kernel = checkpoint.take("conv1.weight")
             self.patch = kernel.shape[-1]
             self.embed = dense(kernel.flatten(1))
             self.class_token = checkpoint.take("class_embedding")
             self.positions = checkpoint.take("positional_embedding")
+            if "temporal_positional_embedding" in checkpoint:
+                times = checkpoint.take("temporal_positional_embedding").transpose(0, 1)
+                self.positions = torch.cat([self.positions[:1], *(self.positions[1:] + times)])
             self.norm = layer_norm(*checkpoint.take_layer("ln_pre"), EPS)
             self.transformer = Transformer(checkpoint, EPS, quick_gelu=True)
             self.project = dense(checkpoint.take("proj").T)
 
     def __call__(self, images: Tensor) -> Tensor:
-        """B x 3 x 224 x 224 normalised images to B x D embeddings."""
+        """B x 3 x 224 x 224 normalised images to B x D embeddings. ViCLIP reads eight as one."""
         tokens = self.embed(patches(images, self.patch).flatten(1, 2))
-        tokens = torch.cat([self.class_token.expand(len(images), 1, -1), tokens], dim=1)
+        tokens = tokens.reshape(-1, *self.positions[1:].shape)
+        tokens = torch.cat([self.class_token.expand(len(tokens), 1, -1), tokens], dim=1)
         return self.project(self.transformer.first_token(self.norm(tokens + self.positions)))
 
 
 class TextTower:
     def __init__(self, weights: Weights, device: torch.device) -> None:
-        with Checkpoint(weights, device, r"(?!visual\.|logit_scale)", RENAMES) as checkpoint:
+        with Checkpoint(weights, device, rf"(?!{VISION}|logit_scale|temp$)", RENAMES) as checkpoint:
             self.vocabulary = checkpoint.take("token_embedding.weight")
             self.positions = checkpoint.take("positional_embedding")
             self.transformer = Transformer(checkpoint, EPS, quick_gelu=True)
@@ -54,4 +59,4 @@ class TextTower:
         ids = tokenize([text], len(self.positions))[0]
         ids = ids[: ids.argmax() + 1].to(self.vocabulary.device)
         tokens = self.vocabulary[ids] + self.positions[: len(ids)]
-        return self.project(self.transformer.last_token(tokens[None]))[0]
+        return self.project(self.transformer.last_token(tokens[None]))[0].float()
