@@ -37,7 +37,7 @@ def counts(tiny, monkeypatch):
         count(network, "__call__", lambda self, images: self, lambda self, images: len(images))
     count(TextTower, "__call__", "texts")
     count(av, "open", "opened")
-    count(file.VideoFile, "frames", "decodes")
+    count(file.VideoFile, "with_scalers", "decodes")
     count(file, "check_size", "frames")
     count(resize, "crop_centre", "CLIP preprocessings")
     count(flow, "dis_flow", "flows")

@@ -9,6 +9,7 @@ import torch
 
 from kinemetric.engine.probe import Probed, describe_error
 from kinemetric.video.clip import Role
+from kinemetric.video.file import VideoFile
 from kinemetric.video.frame import Frame
 
 Moment = tuple[int, dict[Role, Frame]]
@@ -28,9 +29,10 @@ def in_step(
         assert info
         # One image stands for every frame.
         still = info.frames == 1
+        read = given.clip.with_scalers if isinstance(given.clip, VideoFile) else given.clip.frames
         try:
-            for index, pixels in given.clip.frames(info, {0} if still else wanted[role]):
-                frame = Frame(pixels, device)
+            for index, pixels, *scaler in read(info, {0} if still else wanted[role]):
+                frame = Frame(pixels, device, *scaler)
                 yield from ((i, role, frame) for i in (sorted(wanted[role]) if still else [index]))
             # Otherwise a file still being written is cached under its earlier content.
             if given.path and given.clip.identity() != inputs[role].identity:

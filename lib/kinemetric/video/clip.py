@@ -1,6 +1,6 @@
 """What the engine needs of a video, whatever holds it."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
@@ -18,6 +18,8 @@ Pixels = NDArray[np.uint8]
 """One frame: H x W x 3, RGB. A mask's is H x W."""
 Size = tuple[int, int]
 """Width and height."""
+Scaler = Callable[[Size], Pixels]
+"""A frame at any size, made from the planes that the decoder gave."""
 Role = Literal["video", "source", "mask", "reference"]
 """The video that is scored, or one of the inputs that an edit is measured against."""
 

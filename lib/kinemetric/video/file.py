@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from kinemetric.errors import VideoError
-from kinemetric.video.clip import MAX_FRAMES, Pixels, VideoInfo, check_size
+from kinemetric.video.clip import MAX_FRAMES, Pixels, Scaler, Size, VideoInfo, check_size
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".gif", ".apng"}
@@ -27,6 +28,7 @@ THREADED_FROM_SIDE = 256
 # Before version 19, PyAV refuses a file with a tag that is not UTF-8 unless told otherwise.
 LENIENT_TAGS: Any = {"metadata_errors": "ignore"} if int(av.__version__[:2]) < 19 else {}
 GIF_TRAILER = b"\0;"
+ANIMATIONS = ("gif", "apng")
 
 
 def hash_file(path: Path) -> str:
@@ -76,6 +78,11 @@ class VideoFile:
         return info
 
     def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
+        return (each[:2] for each in self.with_scalers(info, wanted))
+
+    def with_scalers(
+        self, info: VideoInfo, wanted: Container[int]
+    ) -> Iterator[tuple[int, Pixels, Scaler | None]]:
         with self._open() as (container, stream):
             stream.codec_context.thread_type = "AUTO"
             if info.short_side < THREADED_FROM_SIDE:
@@ -88,7 +95,8 @@ class VideoFile:
                 if index in wanted:
                     pixels = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
                     upright = np.ascontiguousarray(np.rot90(pixels, frame.rotation // 90), np.uint8)
-                    yield index, check_size(index, upright, info)
+                    scaler = None if container.format.name in ANIMATIONS else partial(_scale, frame)
+                    yield index, check_size(index, upright, info), scaler
             # With several threads, FFmpeg passes over some frames that it cannot decode.
             if index + 1 != info.frames:
                 raise VideoError(f"{index + 1} frames were decoded, of {info.frames} stored")
@@ -108,6 +116,23 @@ class VideoFile:
                 yield container, stream
         except av.FFmpegError as error:
             raise VideoError(f"it is damaged or not a video ({error.strerror})") from error
+
+
+def _scale(frame: av.VideoFrame, size: Size) -> Pixels:
+    """decord's filters, and so its pixels. Its FFmpeg takes all chroma to be centred."""
+    graph = av.filter.Graph()
+    graph.threads = 1
+    source = f"{frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1"
+    colours = f"colorspace={frame.colorspace}:range={frame.color_range}"
+    graph.link_nodes(
+        graph.add("buffer", f"video_size={source}:{colours}"),
+        *(graph.add("transpose", "clock") for _ in range(-(frame.rotation // 90) % 4)),
+        graph.add("scale", f"{size[0]}:{size[1]}:flags=bilinear:in_chroma_loc=center"),
+        graph.add("format", "rgb24"),
+        graph.add("buffersink"),
+    ).configure()
+    graph.vpush(frame)
+    return np.ascontiguousarray(graph.vpull().to_ndarray(), np.uint8)
 
 
 def _is_truncated(

@@ -9,16 +9,17 @@ import torch
 import xxhash
 from torch import Tensor
 
-from kinemetric.video.clip import Pixels, Size
+from kinemetric.video.clip import Pixels, Scaler, Size
 from kinemetric.video.resize import pillow_resize
 
 Form = TypeVar("Form")
 
 
 class Frame:
-    def __init__(self, pixels: Pixels, device: torch.device) -> None:
+    def __init__(self, pixels: Pixels, device: torch.device, scaler: Scaler | None = None) -> None:
         self.pixels = pixels
         self.device = device
+        self._scaler = scaler
         self._views: dict[Callable[[Frame], Any], Any] = {}
 
     @property
@@ -32,6 +33,10 @@ class Frame:
             self._views[make] = make(self)
         form: Form = self._views[make]
         return form
+
+    def squashed(self, size: Size) -> Pixels:
+        """Bilinear, as in VBench: by FFmpeg for a video, and by Pillow for GIFs and images."""
+        return self._scaler(size) if self._scaler else pillow_resize(self.pixels, size, "bilinear")
 
     def fitted(self, fit: "Fit | None") -> "Frame":
         if fit is None or (self.size == fit.size and self.pixels.ndim == 3):
