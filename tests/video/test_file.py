@@ -6,7 +6,9 @@ import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
+import kinemetric
 from kinemetric.book.footage import read_frames
 from kinemetric.errors import VideoError
 from kinemetric.video.clip import VideoInfo
@@ -127,3 +129,14 @@ def test_a_playlist_cannot_make_the_decoder_open_anything(tmp_path):
 def test_videos_past_a_limit_are_refused(facts):
     with pytest.raises(VideoError, match="limit"):
         VideoInfo(*facts, fps=8)
+
+
+def test_a_gif_without_timing_has_all_its_frames(tmp_path):
+    first, *rest = (Image.fromarray(frame).quantize() for frame in panning(5))
+    scores = []
+    for name, timing in {"timed.gif": {"duration": 100}, "untimed.gif": {}}.items():
+        first.save(tmp_path / name, save_all=True, append_images=rest, optimize=False, **timing)
+        scores.append(
+            kinemetric.score(tmp_path / name, "vbench.temporal_flickering").scores["value"][0]
+        )
+    assert 0.5 < scores[0] == scores[1] < 1

@@ -33,7 +33,7 @@ def describe_error(error: Exception) -> str:
 def probe(given: Input, cache: Cache, orient: bool) -> Probed:
     try:
         identity = given.clip.identity()
-        key = (identity, DECODING, "probe", orient)
+        key = (identity, DECODING, "probe", orient, type(given.clip).__name__)
         if stored := cache.read(key):
             frames, short, long, fps, portrait = stored["info"].tolist()
             info = VideoInfo(int(frames), int(short), int(long), None if math.isnan(fps) else fps)

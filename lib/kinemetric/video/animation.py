@@ -1,4 +1,5 @@
-"""Animated WebP and PNG, decoded with Pillow. FFmpeg cannot read the first."""
+"""Animated WebP and PNG, decoded with Pillow. FFmpeg cannot read the first, and takes a
+GIF without timing for one frame."""
 
 import contextlib
 from collections.abc import Container, Iterator
@@ -13,10 +14,11 @@ from kinemetric.video.file import hash_file
 
 
 def is_animation(path: Path) -> bool:
-    if path.suffix.lower() in (".webp", ".png"):
+    if path.suffix.lower() in (".webp", ".png", ".gif"):
         # A file that does not open counts as a still image, and fails when it is read as one.
         with contextlib.suppress(OSError, Image.DecompressionBombError), Image.open(path) as image:
-            return getattr(image, "is_animated", False)
+            timed_gif = image.format == "GIF" and "duration" in image.info
+            return not timed_gif and getattr(image, "is_animated", False)
     return False
 
 
