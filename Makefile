@@ -37,9 +37,10 @@ lint: install ## Check style, types and the direction of imports
 	$(BIN)/lint-imports --no-cache
 
 # The peers' own pins clash with ours, and the functions that are timed need none of them.
-benchmark: install ## Time Kinemetric beside the vbench package (CLIP=)
+benchmark: install ## Time Kinemetric beside the vbench package (CLIP=, ARGS=--help)
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/peers -r benchmarks/peers/requirements.txt
-	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/against_vbench.py $(if $(CLIP),"$(CLIP)")
+	PYTHONPATH=tests:.venv/peers:$(PEERS) $(BIN)/python benchmarks/against_vbench.py \
+		$(if $(CLIP),--clip "$(CLIP)") $(ARGS)
 
 constraints: install ## Bring constraints.txt in line with pyproject.toml, keeping its pins
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

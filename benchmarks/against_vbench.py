@@ -1,136 +1,181 @@
-"""Time Kinemetric beside the `vbench` package's own functions, and check that the scores agree.
+"""Time each dimension beside the `vbench` package's own function, and compare the scores.
 
-Both run in this process, on the same clip and cores, in turns, with no cache. Imports and the
+Both run in this process, on the same videos and device, in turns, with no cache. Imports and the
 loading of networks are left out on both sides. Run it with `make benchmark`.
 """
 
 import contextlib
+import functools
+import importlib
 import io
+import itertools
+import logging
+import math
 import statistics
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Annotated
 
-import clip.model
-import timm
+import cv2
+import pytest
 import torch
 import typer
-from vbench import (
-    aesthetic_quality,
-    background_consistency,
-    subject_consistency,
-    temporal_flickering,
-)
 
 import kinemetric
-from kinemetric.book.footage import scikit_video
+from kinemetric.book.footage import read_frames, scikit_video
 from kinemetric.engine.device import describe_device, pick_device
 from kinemetric.networks import weights
-from kinemetric.networks.dino import resize_positions
-from kinemetric.video.file import VideoFile
+from kinemetric.suites.registry import METRICS, weights_of
+from kinemetric.suites.vbench.dimensions import DIMENSIONS
+from kinemetric.suites.vbench.prompts import targets_of
+from support import tiny
+from support.videos import write_video
 
-TOLERANCE = 1e-4
-FLICKERING = "vbench.temporal_flickering"
-SUBJECT = "vbench.subject_consistency"
-BACKGROUND = "vbench.background_consistency"
-AESTHETIC = "vbench.aesthetic_quality"
-FOUR = [FLICKERING, SUBJECT, BACKGROUND, AESTHETIC]
-DRIFT = ["vde.subject", "vde.background", "vde.aesthetic"]
-DEVICE = pick_device()
-
-
-def peer_dino():
-    """VBench takes DINO's class from GitHub. This is timm's, with DINO's position resize."""
-    model = timm.create_model("vit_base_patch16_224.dino", num_classes=0)
-    model.load_state_dict(weights.read_tensors(weights.DINO_B16))
-    model.eval().to(DEVICE)
-
-    def forward(images):
-        tokens = model.patch_embed.proj(images).flatten(2).transpose(1, 2)
-        tokens = torch.cat([model.cls_token, tokens], dim=1)
-        tokens = tokens + resize_positions(model.pos_embed, *images.shape[-2:], 16)
-        return model.norm(model.blocks(tokens))[:, 0]
-
-    return forward
-
-
-def peer_clip(record):
-    """OpenAI's class, at the precision that `clip.load` gives it on this device."""
-    model = clip.model.build_model(weights.read_tensors(record)).to(DEVICE)
-    return model.float() if DEVICE.type == "cpu" else model
-
-
-def peer_functions():
-    dino, base, large = peer_dino(), peer_clip(weights.CLIP_B32), peer_clip(weights.CLIP_L14)
-    head = torch.nn.Linear(768, 1).to(DEVICE)
-    head.load_state_dict(weights.read_tensors(weights.LAION_AESTHETIC))
-    return {
-        SUBJECT: lambda v: subject_consistency.subject_consistency(dino, v, DEVICE, False),
-        BACKGROUND: lambda v: background_consistency.background_consistency(
-            base, None, v, DEVICE, False
-        ),
-        AESTHETIC: lambda v: aesthetic_quality.laion_aesthetic(head, large, v, DEVICE),
-    }
+# A module of `peers` for each network. The one that needs an old transformers comes first.
+PEERS = {
+    "tag2text_swin": ["scene"],
+    "embeddings": [
+        "temporal_flickering",
+        "subject_consistency",
+        "background_consistency",
+        "aesthetic_quality",
+    ],
+    "appearance_style": ["appearance_style"],
+    "amt": ["motion_smoothness"],
+    "raft": ["dynamic_degree"],
+    "musiq": ["imaging_quality"],
+    "umt": ["human_action"],
+    "viclip": ["temporal_style", "overall_consistency"],
+    "grit": ["object_class", "multiple_objects", "color", "spatial_relationship"],
+}
+ON_THE_HUB = (weights.DINO_B16, weights.CLIP_B32, weights.CLIP_L14, weights.LAION_AESTHETIC)
+RELATION = {"object_a": "person", "object_b": "car", "relationship": "on the left of"}
+GIVEN = {
+    "object_class": {"object": "person"},
+    "multiple_objects": {"object": "person and car"},
+    "color": {"color": "red"},
+    "spatial_relationship": {"spatial_relationship": RELATION},
+    "scene": {"scene": {"scene": "a"}},
+    "appearance_style": {"appearance_style": "Van Gogh style"},
+}
 
 
-def ours(video, metrics):
-    result = kinemetric.score(video, metrics, cache=False, progress=False)
-    return result.scores.set_index("metric")["value"]
+def entry(dimension):
+    prompt = "a red person" if dimension == "color" else "A person is marching"
+    return {"prompt_en": prompt, "auxiliary_info": GIVEN}
+
+
+def use_seeded_weights(everywhere):
+    read = weights.read_tensors
+
+    def tensors(record):
+        trained = record in ON_THE_HUB and not everywhere
+        return read(record) if trained else tiny.tensors(record, full=True)
+
+    tiny.install(patch := pytest.MonkeyPatch(), real=() if everywhere else ON_THE_HUB)
+    patch.setattr(weights, "read_tensors", tensors)
+
+
+def make_videos(source, shape, count, folder):
+    """Overlapping stretches of the source, none of which repeats a frame."""
+    width, height, length = map(int, shape.split("x"))
+    frames = [cv2.resize(f, (width, height), interpolation=cv2.INTER_AREA) for f in source]
+    if len(frames) < length + count - 1:
+        sys.exit(f"The clip has {len(frames)} frames, too few for {count} videos of {length}")
+    return [
+        str(write_video(folder / shape / f"{start}.mp4", frames[start : start + length], fps=16))
+        for start in range(count)
+    ]
+
+
+def ours(videos, dimensions, precision="auto"):
+    targets = {k: v for name in dimensions for k, v in targets_of(name, entry(name)).items()}
+    edits = [kinemetric.Edit(v, prompt=entry("")["prompt_en"], targets=targets) for v in videos]
+    names = [f"vbench.{name}" for name in dimensions]
+    result = kinemetric.score(edits, names, precision=precision, cache=False, progress=False)
+    if result.failed:
+        sys.exit(repr(result))
+    return result.scores["value"].tolist()
+
+
+def theirs(scorer, videos, dimension):
+    return [float(scorer(video, entry(dimension))) for video in videos]
 
 
 def race(repeats, *runners):
     """Each runner's median seconds and last result, the runners taking turns."""
     seconds, results = [[] for _ in runners], [None] * len(runners)
-    for _ in range(repeats):
-        for index, runner in enumerate(runners):
-            start = time.perf_counter()
-            with contextlib.redirect_stderr(io.StringIO()):  # VBench's progress bars.
-                results[index] = runner()
-            seconds[index].append(time.perf_counter() - start)
+    for _, (index, runner) in itertools.product(range(repeats), enumerate(runners)):
+        start = time.perf_counter()
+        with contextlib.redirect_stderr(io.StringIO()):  # VBench's progress bars.
+            results[index] = runner()
+        seconds[index].append(time.perf_counter() - start)
     return [statistics.median(each) for each in seconds], results
 
 
+def gap(first, second):
+    both = [(a, b) for a, b in zip(first, second, strict=True) if not math.isnan(a + b)]
+    unlike = [math.isnan(a) for a in first] != [math.isnan(b) for b in second]
+    return math.inf if unlike else max((abs(a - b) for a, b in both), default=0)
+
+
 def main(
-    video: Annotated[Path | None, typer.Argument(help="An MP4; by default a 720p clip.")] = None,
+    clip: Annotated[Path | None, typer.Option(help="By default, Big Buck Bunny.")] = None,
+    shape: Annotated[list[str], typer.Option(help="WIDTHxHEIGHTxFRAMES.")] = ["256x256x16"],  # noqa: B006
+    videos: Annotated[int, typer.Option(help="How many of each shape.")] = 1,
+    dimensions: Annotated[str, typer.Option(help="Joined by commas.")] = ",".join(DIMENSIONS),
+    seeded: Annotated[bool, typer.Option(help="Seed DINO and CLIP too: no download.")] = False,
     repeats: int = 1,
 ):
-    path = video or scikit_video("bigbuckbunny")
-    info = VideoFile(path).probe()
-    print(f"{path.name}: {info.frames} frames, {info.long_side} by {info.short_side}")
-    print(f"{describe_device(DEVICE)}, torch {torch.__version__}\n")
-    print(f"{'':34}{'vbench s':>9}{'ours s':>9}{'ratio':>7}{'score difference':>18}")
-    differences = []
+    device, asked = pick_device(), dimensions.split(",")
+    on_gpu = device.type == "cuda"
+    use_seeded_weights(seeded)
+    print(f"{describe_device(device)}, torch {torch.__version__}")
+    source, rows = read_frames(clip or scikit_video("bigbuckbunny")), {each: {} for each in shape}
+    with tempfile.TemporaryDirectory() as folder:
+        made = {each: make_videos(source, each, videos, Path(folder)) for each in shape}
+        for module, its in PEERS.items():
+            if not (its := [name for name in its if name in asked]):
+                continue
+            try:
+                scorers = importlib.import_module(f"peers.{module}").scorers(device)
+            except ModuleNotFoundError as error:
+                print(f"Not timed, since VBench needs {error.name}: {', '.join(its)}")
+                continue
+            logging.disable(logging.INFO)
+            for (size, paths), name in itertools.product(made.items(), its):
+                peer = functools.partial(theirs, scorers[name], dimension=name)
+                for signal in METRICS[f"vbench.{name}"].signals:
+                    signal.load(device)
+                runners = [functools.partial(ours, dimensions=[name]), peer]
+                runners += [functools.partial(runners[0], precision="fp32")] * on_gpu
+                if on_gpu:  # The first call on each shape picks kernels and takes memory.
+                    race(1, *(functools.partial(each, paths[:1]) for each in runners))
+                seconds, scores = race(repeats, *(functools.partial(r, paths) for r in runners))
+                rows[size][name] = seconds, [gap(scores[1], each) for each in scores[::2]]
+                print(size, name, *(f"{each:.2f}" for each in seconds), file=sys.stderr)
+        for size, timed in rows.items():
+            (together,), _ = race(repeats, functools.partial(ours, made[size], list(timed)))
+            report(f"{videos} of {size}", timed, together, seeded)
+    # On a GPU, VBench's own float16 and TF32 move its scores.
+    if not on_gpu and any(g > 1e-4 for t in rows.values() for _, gaps in t.values() for g in gaps):
+        sys.exit("The scores differ by more than 1e-4")
 
-    def report(label, theirs, mine, difference):
-        differences.append(difference)
-        print(f"{label:34}{theirs:9.2f}{mine:9.2f}{theirs / mine:7.2f}{difference:18.1e}")
 
-    def compare(name, peer, repeats, label=None):
-        (theirs, mine), ((wanted, _), found) = race(
-            repeats, lambda: peer([str(path)]), lambda: ours(path, name)
+def report(title, timed, together, seeded):
+    print(f"\n{title:24}weights  vbench s   ours s   ratio  difference  (then in float32)")
+    for name in (name for name in DIMENSIONS if name in timed):
+        (mine, peer, *plain), gaps = timed[name]
+        used = weights_of([METRICS[f"vbench.{name}"]])
+        kind = (
+            "none" if not used else "trained" if used[0] in ON_THE_HUB and not seeded else "seeded"
         )
-        report(label or name, theirs, mine, abs(wanted - found[name]))
-        return theirs, wanted
-
-    # VBench's flickering takes fresh memory for every frame. That is cheaper once the process
-    # has held networks, so it is timed both before and after.
-    flickering = temporal_flickering.temporal_flickering
-    peers = {FLICKERING: compare(FLICKERING, flickering, 9)}
-    ours(torch.zeros(2, 64, 64, 3), FOUR)  # Loads our networks.
-    peers |= {name: compare(name, peer, repeats) for name, peer in peer_functions().items()}
-    compare(FLICKERING, flickering, 9, "flickering, after the networks")
-
-    (four, seven), (_, found) = race(
-        repeats, lambda: ours(path, FOUR), lambda: ours(path, FOUR + DRIFT)
-    )
-    worst = max(abs(wanted - found[name]) for name, (_, wanted) in peers.items())
-    report("all four", sum(seconds for seconds, _ in peers.values()), four, worst)
-    print(f"{'all four and their three VDEs':34}{'':9}{seven:9.2f}  {seven / four - 1:+.1%}")
-    # On a GPU, VBench runs CLIP in float16.
-    limit = TOLERANCE if DEVICE.type == "cpu" else 20 * TOLERANCE
-    if not all(difference <= limit for difference in differences):
-        sys.exit(f"The scores differ by more than {limit}")
+        more = "".join(f"{s:9.2f}{g:9.0e}" for s, g in zip(plain, gaps[1:], strict=True))
+        print(f"{name:24}{kind:8}{peer:9.2f}{mine:9.2f}{peer / mine:8.1f}{gaps[0]:12.0e}{more}")
+    total = sum(seconds[1] for seconds, _ in timed.values())
+    print(f"{'all in one run':32}{total:9.2f}{together:9.2f}{total / together:8.1f}")
 
 
 if __name__ == "__main__":

@@ -9,11 +9,13 @@ if TYPE_CHECKING:
     from kinemetric import kernels
     from kinemetric.comparison import Comparison, compare
     from kinemetric.correlation import Correlation, correlate
+    from kinemetric.dropin.vbench import VBench
     from kinemetric.inputs.edit import Edit
     from kinemetric.judge.settings import Judge
     from kinemetric.networks.warm import unload
     from kinemetric.result import Result, load
     from kinemetric.scoring import estimate, score
+    from kinemetric.totals import Totals, vbench_totals
 
 __all__ = [
     "Comparison",
@@ -22,6 +24,8 @@ __all__ = [
     "Judge",
     "Result",
     "SetupError",
+    "Totals",
+    "VBench",
     "compare",
     "correlate",
     "estimate",
@@ -29,6 +33,7 @@ __all__ = [
     "load",
     "score",
     "unload",
+    "vbench_totals",
 ]
 
 # Imported on first use, so that `kinemetric --help` does not wait for torch.
@@ -38,12 +43,15 @@ _HOMES = {
     "Edit": "inputs.edit",
     "Judge": "judge.settings",
     "Result": "result",
+    "Totals": "totals",
+    "VBench": "dropin.vbench",
     "compare": "comparison",
     "correlate": "correlation",
     "estimate": "scoring",
     "load": "result",
     "score": "scoring",
     "unload": "networks.warm",
+    "vbench_totals": "totals",
 }
 
 

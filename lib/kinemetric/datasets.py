@@ -67,7 +67,7 @@ def unpack(archive: Path, target: Path) -> Path:
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         (unpacked := Path(scratch, "files")).mkdir()
         try:
-            if archive.name.lower().endswith(".zip"):
+            if not tarfile.is_tarfile(archive):
                 with zipfile.ZipFile(archive) as zipped:
                     zipped.extractall(unpacked)
             else:

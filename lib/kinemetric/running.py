@@ -10,9 +10,10 @@ import pandas as pd
 import torch
 
 from kinemetric.engine.cache import Cache
-from kinemetric.engine.device import pick_device
+from kinemetric.engine.device import pick_device, pick_precision
 from kinemetric.engine.judging import Panel, with_comparison_set
 from kinemetric.engine.reference import RealVideos
+from kinemetric.engine.reserves import with_reserves
 from kinemetric.engine.run import Engine, Outcome
 from kinemetric.errors import SetupError
 from kinemetric.inputs.collect import PathLike, Sources
@@ -46,12 +47,15 @@ class Run:
         out: PathLike | None,
         overwrite: bool,
         reference: Sources | int = 1649,
+        remarks: Sequence[str] = (),
     ) -> Result:
         chosen = [with_comparison_set(metric, tasks) for metric in self.metrics]
         store = Cache(self.cache)
         real = RealVideos(reference, chosen, store, self.progress)
-        options = replace(self.options, reference=real.label)
-        engine = Engine(chosen, options, pick_device(self.device), store)
+        device = pick_device(self.device)
+        precision = pick_precision(self.options.precision, device)
+        options = replace(self.options, reference=real.label, precision=precision)
+        engine = Engine(chosen, options, device, store)
         client = Client(self.judge) if any(metric.procedure for metric in chosen) else None
         outcomes = self._outcomes(engine, tasks, client)
         if out is not None:
@@ -74,6 +78,7 @@ class Run:
                 recorder.add(outcome)
         run = describe_run(chosen, options, engine.device, self.networks)
         run |= {"judge": client.usage()} if client else {}
+        run |= {"remarks": list(remarks)} if remarks else {}
         result = Result(**vars(recorder.tables(run, options.seed, real.references(engine))))
         if out is not None:
             result.save(out, overwrite)
@@ -99,7 +104,7 @@ class Run:
     ) -> Generator[Outcome, None, None]:
         """Nothing is read or sent until the first is asked for."""
         if not client:
-            return engine.run(tasks, self.progress)
+            return with_reserves(engine, tasks, self.progress)
         tasks = grouped(tasks)
         panel = Panel(engine.metrics, client, self.options.seed)
         return panel.judge(engine.run(tasks, self.progress), tasks, self.progress)

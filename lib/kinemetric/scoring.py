@@ -1,6 +1,7 @@
 """`kinemetric.score`, which the command line and the notebooks call too."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ def score(
     out: PathLike | None = None,
     overwrite: bool = False,
     device: str | torch.device = "auto",
+    precision: str = "auto",
     chunks: int = 10,
     weighting: str = "linear",
     fps: float | None = None,
@@ -43,11 +45,12 @@ def score(
             or a dictionary from model names to any of these.
         metrics: Names of metrics or suites. By default, a quick set of VBench's dimensions.
         manifest: A CSV, TSV, JSON or JSON Lines file with `video` and, as needed, `model`,
-            `prompt`, `source`, `mask` and `reference`.
+            `prompt`, `source`, `mask`, `reference` and VBench's targets, such as `object`.
         networks: "official" for the papers' checkpoints, or "portable" for quick stand-ins.
         out: A folder for the tables and the report. Without it, no result file is written.
         overwrite: Replace results in `out` that this run does not produce again.
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        precision: "fp32" keeps a CUDA GPU from the lower precisions that "auto" allows it.
         chunks: How many chunks VDE cuts a video into.
         weighting: "linear" or "log", VDE's weights for the chunks.
         fps: The frame rate of arrays and frame folders. Without it, none of their frames is
@@ -67,12 +70,16 @@ def score(
         SetupError: The run cannot start, or the judge rejects the key or the model.
     """
     judge = _settings(judge)
-    chosen = select(metrics, networks, judge)
+    select(metrics, networks, judge)  # A misspelt name shows before any folder is searched.
     rate = None if fps is None else float(fps)
     tracking = _plain(grid_size), float(threshold), size and _plain(size)
     options = Options(_plain(chunks), weighting, rate, protocol, _plain(seed), *tracking)
-    run = Run(chosen, options, judge, networks, device, cache, progress)
-    return run.score(collect(videos, manifest), out, overwrite, reference)
+    options = replace(options, precision=precision)
+    tasks = collect(videos, manifest)
+    chosen = select(metrics, networks, judge, tasks)
+    return Run(chosen, options, judge, networks, device, cache, progress).score(
+        tasks, out, overwrite, reference
+    )
 
 
 def estimate(

@@ -50,7 +50,7 @@ def test_what_can_be_known_up_front_exits_2(command, runs, tmp_path, monkeypatch
     assert not (tmp_path / "out/scores.csv").exists()
 
 
-def test_vde_writes_all_six_files_and_names_stand_ins(command, runs, tiny, tmp_path, monkeypatch):
+def test_vde_writes_all_six_files(command, runs, tiny, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_video(runs[0] / "short.mp4", panning(5))
     write_video(runs[0] / "deeper/unseen.mp4", panning(33))
@@ -58,9 +58,9 @@ def test_vde_writes_all_six_files_and_names_stand_ins(command, runs, tiny, tmp_p
     assert sorted(path.stem for path in tmp_path.glob("out/vde_*.json")) == [
         "vde_aesthetic",
         "vde_background",
-        "vde_clarity~sharp_clip",
-        "vde_dynamic~dis",
-        "vde_motion~dis",
+        "vde_clarity",
+        "vde_dynamic",
+        "vde_motion",
         "vde_subject",
     ]
     written = json.loads((tmp_path / "out/vde_subject.json").read_text())

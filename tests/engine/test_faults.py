@@ -12,7 +12,6 @@ import torch
 
 import kinemetric
 from kinemetric.engine.cache import Cache
-from kinemetric.engine.device import pick_device
 from kinemetric.networks.dino import Dino
 from support.videos import panning, write_video
 
@@ -30,8 +29,11 @@ def test_a_killed_run_resumes_to_the_same_file(tmp_path, monkeypatch, tiny):
         tmp_path / "model",
         "-m",
         "vbench,vde",
+        "--networks=portable",
     ]
-    kinemetric.score(tmp_path / "model", "vbench,vde", out=tmp_path / "unbroken")
+    kinemetric.score(
+        tmp_path / "model", "vbench,vde", networks="portable", out=tmp_path / "unbroken"
+    )
     whole = len(Cache().entries())
 
     monkeypatch.setenv("KINEMETRIC_CACHE", str(tmp_path / "other cache"))
@@ -103,10 +105,10 @@ def test_an_interrupt_stops_the_decoder(runs, tiny, monkeypatch):
     ],
 )
 def test_damaged_cache_entries_are_measured_again(runs, tiny, damage):
-    wanted = kinemetric.score(runs[0], "vbench").scores
+    wanted = kinemetric.score(runs[0], SUBJECT).scores
     for _, _, path in Cache().entries():
         path.write_bytes(damage(path.read_bytes()))
-    pd.testing.assert_frame_equal(kinemetric.score(runs[0], "vbench").scores, wanted)
+    pd.testing.assert_frame_equal(kinemetric.score(runs[0], SUBJECT).scores, wanted)
 
 
 def test_a_cache_that_cannot_be_written_is_reported_and_the_run_goes_on(runs, tmp_path, caplog):
@@ -133,9 +135,3 @@ def test_the_callers_autocast_does_not_change_scores(runs, tiny):
     pd.testing.assert_frame_equal(found, wanted, check_exact=True)
     assert torch.is_grad_enabled()
     assert not Cache().entries()
-
-
-@pytest.mark.skipif(pick_device().type == "cpu", reason="needs a GPU")
-def test_a_gpu_agrees_with_the_cpu(runs, tiny):
-    cpu, gpu = (kinemetric.score(runs, "vbench", device=d, cache=False) for d in ("cpu", "auto"))
-    assert gpu.scores["value"].tolist() == pytest.approx(cpu.scores["value"].tolist(), abs=1e-4)

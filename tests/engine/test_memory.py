@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kinemetric
-from kinemetric.suites.registry import METRICS
+from support.vbench import LIGHT
 from support.videos import panning, write_video
 
 
@@ -14,9 +14,7 @@ def peak_memory(folder, count):
     scene = panning(1, height=720, width=1280 + 3 * count, speed=0)[0]
     frames = (np.ascontiguousarray(scene[:, 3 * i : 3 * i + 1280]) for i in range(count))
     video = write_video(folder / f"{count}.mp4", frames, fps=24)
-    metrics = ",".join(
-        name for name, metric in METRICS.items() if metric.suite in ("vbench", "vde")
-    )
+    metrics = ",".join(LIGHT)
     out = folder / f"out{count}"
     arguments = ["score", video, "--metrics", metrics, "--out", out, "--no-progress"]
     # A small go-between, since a child starts out with its parent's peak.

@@ -12,11 +12,9 @@ import kinemetric
 from kinemetric.networks.clip import ImageTower, TextTower
 from kinemetric.networks.dino import Dino
 from kinemetric.signals import flow
-from kinemetric.suites.registry import METRICS
 from kinemetric.video import file, resize
+from support.vbench import LIGHT as EVERY_METRIC
 from support.videos import panning, write_video
-
-EVERY_METRIC = [name for name, metric in METRICS.items() if metric.suite in ("vbench", "vde")]
 
 
 @pytest.fixture

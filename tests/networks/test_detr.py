@@ -110,7 +110,7 @@ def test_rows_lie_in_the_frame_best_first_and_ignore_their_batch(height, width, 
         (alone,) = detect(detr.DETR_NAMES, frame[None])
         assert [each[:2] for each in row] == [each[:2] for each in alone]
         assert row == sorted(row, key=lambda each: -each.score)
-        assert row[0].caption in [f"{colour} {row[0].name}" for colour in detr.COLOURS]
+        assert row[0].caption in detr.COLOURS
         assert not any(each.caption for each in row[1:] + alone)
         for left, top, right, bottom in (each.box for each in row):
             assert 0 <= left < right <= width
@@ -161,11 +161,11 @@ def test_the_subject_is_found_once_in_every_frame_and_mostly_in_its_colour(
     rows = detect(detr.DETR_COLOURS, reference.clip(clip), 8)
     captions = [[each.caption for each in row if each.name == name] for row in rows]
     assert list(map(len, captions)) == [1] * 8
-    assert sum(caption.split()[0] in colours for (caption,) in captions) >= 6
+    assert sum(caption in colours for (caption,) in captions) >= 6
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("channels", "colour"), [([1, 0, 1], "green"), ([1, 1, 0], "blue")])
 def test_an_apple_with_its_channels_swapped_changes_colour(channels, colour, trained):
     (row,) = detect(detr.DETR_COLOURS, first_frame("nat_apple_720p.mp4")[None, ..., channels])
-    assert row[0].caption.split()[0] == colour
+    assert row[0].caption == colour

@@ -56,7 +56,7 @@ def test_a_mirrored_clip_or_block_fails_the_comparison(block, tmp_path, tiny, mo
 
 def test_each_mode_is_one_signal_with_its_own_key(tiny):
     assert musiq("shorter") is musiq("shorter")
-    assert len({musiq(mode).key for mode in module.MODES}) == 4
+    assert len({musiq(mode).name for mode in module.MODES}) == 4
     with pytest.raises(SetupError, match="Use longer, shorter, shorter_centercrop, None"):
         musiq("widest")
 

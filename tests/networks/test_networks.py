@@ -32,7 +32,7 @@ def test_dino_equals_timm():
 
 def test_clip_equals_open_clip_even_on_a_text_that_is_cut():
     peer = open_clip.CLIP(
-        seeded.EMBEDDING,
+        32,
         {"layers": 2, "width": 64, "patch_size": 32},
         {"layers": 2, "width": 64, "heads": 1},
         quick_gelu=True,

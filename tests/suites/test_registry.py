@@ -4,9 +4,11 @@ import pytest
 import kinemetric
 from kinemetric.book.footage import drifting_clips
 from kinemetric.errors import SetupError
+from kinemetric.inputs.collect import collect
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import METRICS, select, weights_of
 from support import reference
+from support.vbench import LIGHT
 from support.videos import panning
 
 
@@ -16,9 +18,8 @@ def names(*arguments):
 
 def test_every_metric_keeps_its_bounds_and_a_still_video_has_no_drift(tiny):
     moving = panning(31, speed=4)
-    generation = [name for name, metric in METRICS.items() if metric.suite in ("vbench", "vde")]
     black = np.zeros_like(moving)
-    scores = kinemetric.score([moving, moving[[0] * 31], black], generation).scores
+    scores = kinemetric.score([moving, moving[[0] * 31], black], LIGHT).scores
     assert set(scores["status"]) == {"ok"}
     for row in scores.itertuples():
         low, high = METRICS[row.metric].bounds
@@ -26,16 +27,22 @@ def test_every_metric_keeps_its_bounds_and_a_still_video_has_no_drift(tiny):
     assert set(scores.query("video != '0' and metric.str.startswith('vde')")["value"]) == {0}
 
 
-def test_a_suite_selects_one_form_of_each_metric_and_names_its_stand_ins(caplog):
-    assert len(names("vbench")) == len(names("vbench", "portable")) == 7
-    assert "vbench.aesthetic_quality" in names("vbench")
-    assert "vbench.dynamic_degree~dis" in caplog.text
+def test_a_suite_selects_one_form_of_each_metric_that_the_videos_allow():
+    assert (len(names("vbench")), len(names("vbench", "portable"))) == (16 + 3, 16 + 2)
+    assert not [name for name in names("vbench,vde") if "~" in name]
     assert names("VDE.subject, vde.subject", "portable") == ["vde.subject~dino_s16"]
+    for described, count in [({}, 7), ({"prompt": "a"}, 9), ({"targets": {"scene": "bar"}}, 9)]:
+        tasks = collect(kinemetric.Edit(panning(2), **described))
+        assert len(names("vbench", "official", None, tasks)) == count
+    with pytest.raises(SetupError, match="no portable form"):
+        select("vbench.scene_words", "portable")
 
 
-def test_an_official_name_never_gives_a_stand_in():
-    with pytest.raises(SetupError, match=r"vde\.motion~dis"):
-        select("vde.motion")
+def test_frames_too_small_for_raft_or_amt_get_a_reason_and_no_score(tiny):
+    metrics = "vbench.dynamic_degree,vde.motion"
+    scores = kinemetric.score(panning(30, height=112, width=200), metrics).scores
+    assert set(scores["status"]) == {"undefined"}
+    assert scores["reason"].str.contains("too small").all()
 
 
 def test_quick_and_portable_metrics_need_only_the_hub():
@@ -49,7 +56,7 @@ def test_signatures_hold_what_moves_a_value_and_nothing_else():
     assert distinct["vbench.subject_consistency"] == 1
     assert distinct["vde.subject_anchored"] == 2
     assert distinct["vde.subject"] == 3
-    assert distinct["vde.dynamic~dis"] == 3
+    assert distinct["vde.dynamic"] == 3
     assert "dino_b16@93181583" in METRICS["vde.subject"].signature(Options())
 
 

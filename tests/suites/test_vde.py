@@ -7,10 +7,11 @@ import torch
 import kinemetric
 from kinemetric.signals.pixels import mean_difference
 from kinemetric.signals.signal import FrameSignal, each_window
-from kinemetric.suites import vbench, vde
+from kinemetric.suites import vde
 from kinemetric.suites.dimension import Dimension
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import METRICS
+from kinemetric.suites.vbench import quality
 from kinemetric.video.clip import VideoInfo
 from kinemetric.video.frame import pixels
 from support import reference
@@ -44,8 +45,8 @@ def turning(frames, degrees):
 def test_chunks_equal_upstream(case):
     video = VideoInfo(case["frames"], 64, 64, case["fps"])
     for key, dimension in {
-        "dynamic": vbench.DYNAMIC_PORTABLE,
-        "other_metrics": vbench.AESTHETIC,
+        "dynamic": quality.DYNAMIC_PORTABLE,
+        "other_metrics": quality.AESTHETIC,
     }.items():
         chunks = vde.cut(dimension.frames(video), case["n_chunks"])
         found = (
@@ -79,7 +80,7 @@ def test_motion_drift_equals_upstream_given_its_interpolator(monkeypatch, name):
 
     case, limits = MOTION["cases"][name], {"rel": MOTION["rtol"], "abs": MOTION["atol"]}
     frames = arrays(MOTION["input"])[name]
-    result = score_with(monkeypatch, vbench.SMOOTHNESS_PORTABLE, error, frames, case["n_chunks"])
+    result = score_with(monkeypatch, quality.SMOOTHNESS_PORTABLE, error, frames, case["n_chunks"])
     assert result.chunks["value"].tolist() == pytest.approx(case["chunk_scores"], **limits)
     assert result.scores["value"].item() == pytest.approx(case["vde"], **limits)
 

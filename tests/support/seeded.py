@@ -82,9 +82,13 @@ MAKERS = {
 }
 
 
-@functools.cache
 def tensors(record, full=False):
     """With `full`, a network that tests run reduced has its official size."""
+    return _made(record, full)
+
+
+@functools.cache
+def _made(record, full):
     if record.name in MAKERS:
         return MAKERS[record.name]()
     return importlib.import_module(f"support.networks.{record.name}").tensors(full)

@@ -86,10 +86,10 @@ def tensors(record, full=False):
     return made
 
 
-def install(patch):
+def install(patch, real=()):
     """Weights are not fetched; prompts, vocabularies and other people's numbers still are."""
     records = [each for each in vars(weights).values() if isinstance(each, weights.Weights)]
-    real = (weights.LPIPS_HEADS, weights.BERT_VOCABULARY)
+    real = (*real, weights.LPIPS_HEADS, weights.BERT_VOCABULARY)
     unneeded = {each.file for each in records if each not in real}
     fetch = RemoteFile.fetch
     patch.setattr(weights, "read_tensors", tensors)

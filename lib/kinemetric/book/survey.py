@@ -3,6 +3,7 @@
 from typing import Any
 
 from kinemetric.book.chapter import Chapter
+from kinemetric.inputs.task import TARGETS
 from kinemetric.suites.metric import Metric
 from kinemetric.suites.registry import METRICS, select
 
@@ -34,5 +35,6 @@ class Survey(Chapter):
         )
 
     def fits(self, metric: Metric) -> bool:
-        """A judge costs money, and would be asked about every clip."""
-        return not metric.procedure
+        """A judge costs money. The clips are too few frames for VBench++, and have no targets."""
+        plain = not metric.procedure and not metric.suite.startswith("vbench_")
+        return plain and set(TARGETS).isdisjoint(metric.needs)

@@ -15,7 +15,7 @@ from kinemetric.report.page import table_html
 from kinemetric.results.files import csv_text
 from kinemetric.storage import write_atomically
 from kinemetric.suites.metric import Options, official_name
-from kinemetric.suites.registry import METRICS, STAND_INS
+from kinemetric.suites.registry import METRICS
 
 NAMES_SHOWN = 4
 
@@ -43,8 +43,7 @@ def quoted(
     figures: pd.DataFrame, names: Sequence[str], kind: str = "Quoted", **options: Any
 ) -> HTML:
     """Other people's figures, made under `options`, or ours recomputed from their scores."""
-    records = {name: METRICS.get(name) or STAND_INS[name] for name in names}
-    facts = {name: metric.display(Options(**options)) for name, metric in records.items()}
+    facts = {name: METRICS[name].display(Options(**options)) for name in names}
     return figures_html(figures, facts, kind)
 
 

@@ -7,7 +7,16 @@ from typing import Annotated
 
 import typer
 
-from kinemetric.cli import chronomagic, editing, machine, prompts, scoring, statistics, videobench
+from kinemetric.cli import (
+    chronomagic,
+    editing,
+    machine,
+    prompts,
+    scoring,
+    statistics,
+    vbench,
+    videobench,
+)
 from kinemetric.cli.running import run
 
 # Plain help, since rich cuts long flags short in a narrow terminal.
@@ -20,6 +29,7 @@ app = typer.Typer(
 app.command()(scoring.score)
 app.command()(statistics.compare)
 app.command()(statistics.correlate)
+app.add_typer(vbench.app, name="vbench")
 app.command()(scoring.vde)
 app.add_typer(editing.app, name="editing")
 app.add_typer(chronomagic.app, name="chronomagic")

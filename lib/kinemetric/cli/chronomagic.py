@@ -8,6 +8,7 @@ from typer import Argument, BadParameter, Option, Typer, echo
 import kinemetric
 from kinemetric.cli import options
 from kinemetric.cli.judge import DryRun, close_dry_run, with_credentials, with_judge
+from kinemetric.cli.options import flag, unneeded
 from kinemetric.cli.scoring import close
 from kinemetric.errors import SetupError
 from kinemetric.judge.settings import Judge
@@ -16,17 +17,6 @@ if TYPE_CHECKING:
     from kinemetric.results.chronomagic_submission import Submission
 
 app = Typer(no_args_is_help=True, help="ChronoMagic-Bench, with its flags and result files.")
-
-
-def flag(name: str, text: str, **more: Any) -> Any:
-    """Upstream's spelling, and the usual one."""
-    return Option(
-        *dict.fromkeys([f"--{name}", f"--{name.replace('_', '-').lower()}"]), help=text, **more
-    )
-
-
-def unneeded(name: str) -> Any:
-    return flag(name, "Accepted and ignored.", hidden=True)
 
 
 @app.command()
@@ -68,6 +58,7 @@ def evaluate(
     size: options.Size = None,
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
+    precision: options.Precision = "auto",
     seed: options.Seed = 0,
     cache: options.UseCache = True,
     progress: options.Progress = True,
@@ -124,6 +115,7 @@ def evaluate(
             out=folder,
             overwrite=overwrite,
             device=device,
+            precision=precision,
             grid_size=grid_size,
             threshold=threshold,
             size=size,

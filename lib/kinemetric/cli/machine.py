@@ -36,7 +36,7 @@ def doctor() -> None:
 
     from kinemetric.engine.device import describe_device, pick_device
     from kinemetric.results.provenance import versions
-    from kinemetric.suites.registry import METRICS, STAND_INS, weights_of
+    from kinemetric.suites.registry import METRICS, weights_of
 
     device, found = pick_device(), versions()
     echo(f"Kinemetric {found['kinemetric']}, Python {found['python']}, torch {found['torch']}")
@@ -60,10 +60,6 @@ def doctor() -> None:
             weights.check_code()
         except UnavailableError as error:
             echo(f"      {error}")
-    echo("\nOnly as stand-ins")
-    for name, stand_in in sorted(STAND_INS.items()):
-        if name not in METRICS:
-            echo(f"  {stand_in.name}")
 
 
 def fetch(
@@ -78,6 +74,7 @@ def fetch(
     from kinemetric.suites.chronomagic import prompts
     from kinemetric.suites.editing import package
     from kinemetric.suites.registry import select, weights_of
+    from kinemetric.suites.vbench.prompts import FILES as VBENCH_FILES
     from kinemetric.suites.videobench.prompts import PROMPT_FILE
 
     needed = weights_of(chosen := select(names or None, networks))
@@ -88,6 +85,8 @@ def fetch(
     if "chronomagic" in suites:
         files = (*prompts.PROMPT_FILES.values(), *prompts.FEATURE_FILES.values())
         steps |= {file.path: file.fetch for file in files}
+    if "vbench" in suites:
+        steps |= {file.path: file.fetch for file in VBENCH_FILES.values()}
     if "videobench" in suites:
         steps[PROMPT_FILE.path] = PROMPT_FILE.fetch
     rubrics = [m.procedure.official for m in chosen if m.procedure and networks == "official"]

@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -20,6 +20,10 @@ Networks = Annotated[
     Option(help="The papers' checkpoints, or quick stand-ins whose metrics carry a ~."),
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Precision = Annotated[
+    Literal["auto", "fp32"],
+    Option(help="On a CUDA GPU, auto runs some networks in float16 or TF32."),
+]
 Chunks = Annotated[int, Option(help="How many chunks VDE cuts a video into.")]
 Weighting = Annotated[Literal["linear", "log"], Option(help="VDE's weights for the chunks.")]
 Protocol = Annotated[
@@ -41,3 +45,14 @@ Progress = Annotated[bool, Option(help="Show progress and the time remaining.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace stored results that this run would drop.")
 ]
+
+
+def flag(name: str, text: str, **more: Any) -> Any:
+    """Upstream's spelling, and the usual one."""
+    return Option(
+        *dict.fromkeys([f"--{name}", f"--{name.replace('_', '-').lower()}"]), help=text, **more
+    )
+
+
+def unneeded(name: str) -> Any:
+    return flag(name, "Accepted and ignored.", hidden=True)

@@ -34,6 +34,7 @@ def score(
     out: Annotated[Path | None, Option(help="A folder for the tables and report.html.")] = None,
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
+    precision: options.Precision = "auto",
     chunks: options.Chunks = 10,
     weighting: options.Weighting = "linear",
     fps: Annotated[float | None, Option(help="The frame rate of frame folders.")] = None,
@@ -61,6 +62,7 @@ def score(
         out=out,
         overwrite=overwrite,
         device=device,
+        precision=precision,
         chunks=chunks,
         weighting=weighting,
         protocol=protocol,
@@ -87,6 +89,7 @@ def vde(
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
+    precision: options.Precision = "auto",
     chunks: options.Chunks = 10,
     weighting: options.Weighting = "linear",
     cache: options.UseCache = True,
@@ -96,16 +99,13 @@ def vde(
     from kinemetric.inputs.folders import absolute, list_folder
     from kinemetric.results.files import check_files_are_ours, stored_run
     from kinemetric.results.vde_files import vde_path, write_vde_files
-    from kinemetric.suites.registry import select_available, select_in_suite
+    from kinemetric.suites.registry import select_in_suite
     from kinemetric.suites.vde import PUBLISHED
 
     folder = absolute(video_dir)
     if not folder.is_dir() or not (videos := list_folder(folder)[0]):
         raise SetupError(f"{video_dir} is not a folder that holds video files")
-    if metrics is None:
-        chosen = select_available(PUBLISHED, networks)
-    else:
-        chosen = select_in_suite("vde", metrics, networks)
+    chosen = select_in_suite("vde", ",".join(PUBLISHED) if metrics is None else metrics, networks)
     names = [metric.name for metric in chosen]
     if not overwrite:
         check_files_are_ours((vde_path(output_dir, name) for name in names), output_dir)
@@ -117,6 +117,7 @@ def vde(
         out=output_dir,
         overwrite=overwrite,
         device=device,
+        precision=precision,
         chunks=chunks,
         weighting=weighting,
         cache=cache,
@@ -126,7 +127,14 @@ def vde(
     close(result, output_dir)
 
 
-def close(result: "Result", out: Path | None, *tables: Path, lines: Sequence[str] = ()) -> NoReturn:
+def close(
+    result: "Result",
+    out: Path | None,
+    *tables: Path,
+    lines: Sequence[str] = (),
+    short: Sequence[str] = (),
+) -> NoReturn:
+    """`short` names what was asked for and got no value."""
     from rich.console import Console
 
     from kinemetric.report.terminal import print_problems, print_summary
@@ -140,4 +148,4 @@ def close(result: "Result", out: Path | None, *tables: Path, lines: Sequence[str
         console.out(f"Table:  {path}", highlight=False)
     if out:
         console.out(f"Report: {out / 'report.html'}", highlight=False)
-    raise Exit(int(result.failed))
+    raise Exit(int(result.failed or bool(short)))

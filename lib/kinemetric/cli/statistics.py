@@ -74,7 +74,7 @@ def compare(
         overwrite=overwrite,
         plots=plots,
     )
-    _show(result, result.pairs if len(result.pairs) else result.models, result.notes, style, out)
+    show(result, result.pairs if len(result.pairs) else result.models, result.notes, style, out)
 
 
 def correlate(
@@ -112,10 +112,10 @@ def correlate(
         out=out,
         overwrite=overwrite,
     )
-    _show(result, result.correlation, result.notes, style, out)
+    show(result, result.correlation, result.notes, style, out)
 
 
-def _show(
+def show(
     result: "Findings", table: "pd.DataFrame", notes: list[str], style: str, out: Path | None
 ) -> None:
     from rich.console import Console

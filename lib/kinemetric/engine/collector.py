@@ -1,7 +1,9 @@
 """Feeding one signal from streams of frames."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -15,40 +17,52 @@ from kinemetric.video.frame import Frame, digest
 
 
 def _to_array(measured: Values) -> NDArray[Any]:
-    values = np.asarray(measured.cpu() if isinstance(measured, torch.Tensor) else measured)
+    if isinstance(measured, torch.Tensor):
+        measured = (measured.float() if measured.dtype == torch.float16 else measured).cpu()
+    values = np.asarray(measured)
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise FloatingPointError("it gave a value that is not finite")
     return values
 
 
+Turn = Callable[[], AbstractContextManager[object]]
+"""Entered whenever a signal's network runs."""
+
+
 class WholeCollector:
     """For a signal with one array to a video, or to a run."""
 
-    def __init__(self, request: Request, loaded: Callable[..., Any]) -> None:
-        self._request = request
-        self._made = loaded(*request.arguments)
+    def __init__(self, request: Request, loaded: Callable[..., Any], turn: Turn) -> None:
+        self._request, self._turn = request, turn
+        self._gathers = isinstance(request.signal, ClipSignal) and request.signal.gathers
+        with turn():
+            self._made = loaded(*request.arguments)
 
     def feed(self, index: int, frames: Mapping[Role, Frame]) -> None:
         for place, stream in enumerate(self._request.streams):
             if index in stream.frames:
-                self._made.feed(place, index, frames[stream.role].fitted(stream.fit))
+                frame = frames[stream.role].fitted(stream.fit)
+                with contextlib.nullcontext() if self._gathers else self._turn():
+                    self._made.feed(place, index, frame)
 
     def finish(self) -> Rows:
         reads = isinstance(self._request.signal, ClipSignal)
-        return Rows({(): 0}, _to_array(self._made.finish() if reads else self._made)[None])
+        with self._turn():
+            made = self._made.finish() if reads else self._made
+        return Rows({(): 0}, _to_array(made)[None])
 
 
 class WindowCollector:
     """Holds each frame only until its last window, and measures equal windows once."""
 
     def __init__(
-        self, request: Request, windows: Sequence[Window], measure: Measure, batch: int
+        self, request: Request, windows: Sequence[Window], measure: Measure, batch: int, turn: Turn
     ) -> None:
         assert isinstance(request.signal, FrameSignal)
         self._signal = request.signal
         self._streams = request.streams
-        self._measure = measure
-        self._batch = batch if self._signal.batched else 1
+        self._measure, self._turn = measure, turn
+        self._batch = self._fits = batch if self._signal.batched else 1
         self._ending: dict[int, list[Window]] = defaultdict(list)
         self._last_use: dict[int, int] = {}
         for window in sorted(windows, key=lambda window: window[-1]):
@@ -82,8 +96,21 @@ class WindowCollector:
         assert self._values is not None
         return Rows(self._slots, self._values[: len(self._seen)])
 
+    def _measured(self, batch: list[tuple[Any, ...]]) -> NDArray[Any]:
+        """In halves, if the device runs out of memory."""
+        if (count := len(batch)) <= self._fits:
+            try:
+                with self._turn():
+                    values = self._measure(batch)
+                return _to_array(values)
+            except torch.OutOfMemoryError:
+                if count == 1:
+                    raise
+                self._fits = count // 2
+        return np.concatenate([*map(self._measured, (batch[: count // 2], batch[count // 2 :]))])
+
     def _flush(self) -> None:
-        rows = _to_array(self._measure(self._waiting))
+        rows = self._measured(self._waiting)
         # One array for the whole video: a list of small ones fragments the heap as it grows.
         if self._values is None:
             self._values = np.zeros((self._capacity, *rows.shape[1:]), rows.dtype)

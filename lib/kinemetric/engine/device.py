@@ -1,8 +1,14 @@
-"""Choosing where the networks run."""
+"""Choosing where the networks run, and in what precision."""
+
+import contextlib
+import threading
+from collections.abc import Iterator
 
 import torch
 
 from kinemetric.errors import SetupError
+
+_TURN = threading.RLock()
 
 
 def pick_device(name: str | torch.device = "auto") -> torch.device:
@@ -24,6 +30,46 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
     if not present:
         raise SetupError(f"This machine's PyTorch has no device {name}. See `kinemetric doctor`.")
     return device
+
+
+def pick_precision(name: str, device: torch.device) -> str:
+    return "mixed" if name != "fp32" and device.type == "cuda" else "fp32"
+
+
+@contextlib.contextmanager
+def inference(device: torch.device) -> Iterator[None]:
+    """The caller's autocast would belie the signature."""
+    with torch.inference_mode(), torch.autocast(device.type, enabled=False):
+        yield
+
+
+@contextlib.contextmanager
+def computing(device: torch.device, precision: str) -> Iterator[None]:
+    """One network at a time: TF32 is switched for the whole process, and memory stays bounded."""
+    if device.type != "cuda":
+        yield
+        return
+    with _TURN, torch.autocast("cuda", torch.float16, precision == "fp16", cache_enabled=False):
+        switches, before = zip(*_tf32_switches(precision != "fp32"), strict=True)
+        try:
+            yield
+        finally:
+            for (owner, name), value in zip(switches, before, strict=True):
+                setattr(owner, name, value)
+
+
+def _tf32_switches(on: bool) -> Iterator[tuple[tuple[object, str], object]]:
+    """Sets each, and gives its earlier value. Torch 2.9 renamed them, and refuses a mixture."""
+    matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
+    if hasattr(cudnn, "conv"):
+        wanted = [
+            (each, "fp32_precision", "tf32" if on else "ieee") for each in (matmul, cudnn.conv)
+        ]
+    else:
+        wanted = [(each, "allow_tf32", on) for each in (matmul, cudnn)]  # type: ignore[misc]
+    for owner, name, value in wanted:
+        yield (owner, name), getattr(owner, name)
+        setattr(owner, name, value)
 
 
 def describe_device(device: torch.device) -> str:

@@ -21,7 +21,8 @@ class Job:
 
     tasks: list[Task]
     inputs: dict[Role, Probed]
-    prompt: str
+    texts: dict[str, str]
+    precision: str = "fp32"
     to_measure: dict[Key, Signal] = field(default_factory=dict)
     frames: int = 0
     """How far it must be decoded."""
@@ -29,7 +30,7 @@ class Job:
     def key(self, request: Request) -> Key:
         """The role is left out, so a source shares its entries with the same file as a video."""
         streams = [(self.inputs[s.role].identity, s.fit, s.frames) for s in request.streams]
-        return DECODING, request.signal.key, request.arguments, *streams
+        return DECODING, request.signal.key(self.precision), request.arguments, *streams
 
     def unreadable(self, role: Role, cause: str) -> str:
         path = self.inputs[role].input.path
@@ -40,7 +41,7 @@ class Job:
             return undefined("the metric does not apply to it")
         video = self.inputs["video"].info
         assert video
-        facts: dict[str, Any] = dict(vars(video), fps=video.fps or options.fps, prompt=self.prompt)
+        facts: dict[str, Any] = dict(vars(video), fps=video.fps or options.fps, **self.texts)
         for role, each in self.inputs.items():
             if each.error and role in (*metric.needs, *metric.uses):
                 return failed(self.unreadable(role, each.error))

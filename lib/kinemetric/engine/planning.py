@@ -38,13 +38,13 @@ def make_jobs(
     probed = dict(zip(inputs, found, strict=True))
     jobs: dict[tuple[str, ...], Job] = {}
     for task, named in zip(tasks, given, strict=True):
-        job = Job([], {role: probed[one] for role, one in named.items()}, "")
-        job.prompt = task.prompt if "prompt" in read else ""
+        texts = {name: text for name, text in task.texts.items() if name in read}
+        job = Job([], {role: probed[one] for role, one in named.items()}, texts)
         contents = [
             f"{role} {one.identity or (one.input.path, one.error)}"
             for role, one in job.inputs.items()
         ]
-        key = (*contents[1:], job.prompt, contents[0], *sorted(task.only))
+        key = (*contents[1:], texts.get("prompt", ""), contents[0], repr(texts), *sorted(task.only))
         jobs.setdefault(key, job).tasks.append(task)
     # A judge's group is held in memory until it is whole.
     return sorted((jobs[key] for key in sorted(jobs)), key=lambda job: job.tasks[0].group)

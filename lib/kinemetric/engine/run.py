@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ import torch
 from kinemetric.engine.cache import Cache, Key
 from kinemetric.engine.collector import WholeCollector, WindowCollector
 from kinemetric.engine.decode import Moment, in_step
+from kinemetric.engine.device import computing, inference
 from kinemetric.engine.job import Job, Work
+from kinemetric.engine.lanes import side_by_side
 from kinemetric.engine.planning import make_jobs, note_what_is_lacking
 from kinemetric.engine.prefetch import prefetch
 from kinemetric.engine.probe import describe_error
@@ -21,15 +24,19 @@ from kinemetric.engine.progress import progress_bar
 from kinemetric.engine.rows import Rows
 from kinemetric.inputs.task import Task
 from kinemetric.networks.weights import in_fetch_order
-from kinemetric.signals.signal import ClipSignal, FrameSignal, Request, Signal
+from kinemetric.signals.signal import ClipSignal, Constant, FrameSignal, Request, Signal
 from kinemetric.suites.metric import Failure, Metric, Options, Plan, Score
 from kinemetric.video.clip import Role
 
 # Fixed, and never spanning videos, so that a rerun adds the same numbers in the same order.
 CPU_BATCH, GPU_BATCH = 16, 64
+FRAMES_AHEAD = 8
 
 Event = Work | Moment | dict[Role, str]
 """From the decoding thread: a job's work, its frames, and then the errors of its inputs."""
+Measured = tuple[Work, str]
+"""With its video's error, if any."""
+Advance = Callable[[int], object]
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,8 @@ class Engine:
         """Outcomes as they finish. Every `SetupError` comes before the first of them."""
         with contextlib.closing(self.cache):
             jobs = make_jobs(tasks, self.metrics, self.cache, progress)
+            for job in jobs:
+                job.precision = self.options.precision
             note_what_is_lacking(jobs, self._work, progress)
             self._load(jobs)
             for job in jobs:
@@ -66,16 +75,37 @@ class Engine:
             total = sum(job.frames for job in ready)
             with (
                 progress_bar("Scoring", "frame", total, progress) as bar,
-                contextlib.closing(prefetch(self._decode(ready), self.batch // 2)) as events,
+                contextlib.closing(self._in_order(ready, bar.update)) as measured,
             ):
-                for work in events:
-                    assert isinstance(work, Work)
-                    done = bar.n + work.job.frames
-                    with self._inference():
-                        error = self._measure(work, events, bar.update)
+                for work, error in measured:
                     self._keep(work)
-                    bar.update(done - bar.n)
                     yield from self._failed(work.job, error) if error else self._score(work)
+
+    def _in_order(self, jobs: Sequence[Job], advance: Advance) -> Generator[Measured, None, None]:
+        """A GPU waits for any one video's decoder, so it is fed by several."""
+        if self.device.type != "cuda":
+            return self._lane(jobs, advance)
+
+        def measure(job: Job, check: Callable[[], None]) -> Measured:
+            def step(count: int) -> None:
+                check()
+                advance(count)
+
+            (measured,) = self._lane([job], step)
+            return measured
+
+        def costly(job: Job) -> set[Key]:
+            return {key for key, s in job.to_measure.items() if not isinstance(s, Constant)}
+
+        return side_by_side(measure, jobs, costly, self._kept)
+
+    def _lane(self, jobs: Sequence[Job], advance: Advance) -> Generator[Measured, None, None]:
+        with contextlib.closing(prefetch(self._decode(jobs), FRAMES_AHEAD)) as events:
+            for work in events:
+                assert isinstance(work, Work)
+                with inference(self.device):
+                    error = self._measure(work, events, advance)
+                yield work, error
 
     def _work(self, job: Job) -> Work:
         def read(key: Key) -> Rows:
@@ -92,21 +122,15 @@ class Engine:
             weights.check_code()
         for weights in needed:
             weights.fetch()
-        with self._inference():
-            self._loaded = {signal: signal.load(self.device) for signal in signals}
+        self._loaded = {signal: self._load_one(signal) for signal in signals}
 
-    @contextlib.contextmanager
-    def _inference(self) -> Iterator[None]:
-        # Autocast, or the TF32 that cuDNN uses by default, would belie the float32 signature.
-        cudnn = torch.backends.cudnn
-        with (
-            torch.inference_mode(),
-            torch.autocast(self.device.type, enabled=False),
-            cudnn.flags(enabled=cudnn.enabled, allow_tf32=False)
-            if self.device.type == "cuda"
-            else contextlib.nullcontext(),
-        ):
-            yield
+    def _load_one(self, signal: Signal) -> Callable[..., Any]:
+        with inference(self.device), computing(self.device, "fp32"):
+            return signal.load(self.device)
+
+    def _turn(self, signal: Signal) -> contextlib.AbstractContextManager[object]:
+        precision = signal.precision(self.options.precision)
+        return computing(self.device, precision) if signal.weights else contextlib.nullcontext()
 
     def _decode(self, jobs: Sequence[Job]) -> Generator[Event, None, None]:
         for job in jobs:
@@ -117,27 +141,32 @@ class Engine:
             yield from in_step(job.inputs, wanted, self.device, errors)
             yield errors
 
-    def _measure(self, work: Work, events: Iterator[Event], advance: Callable[[], Any]) -> str:
+    def _measure(self, work: Work, events: Iterator[Event], advance: Advance) -> str:
         """Read one job's frames from `events`, and return its video's error, if any."""
-        for key in work.lacking().keys() & self._kept.keys():
-            work.rows[key] = work.rows[key].joined(self._kept[key])
+        for key in work.lacking():
+            if kept := self._kept.get(key):
+                work.rows[key] = work.rows[key].joined(kept)
         collectors: dict[Key, WindowCollector | WholeCollector] = {}
         for key, windows in work.lacking().items():
             request = work.requests[key]
             with _failing(work, key):
                 # The cache may have lost an entry since the run was planned.
-                loaded = self._loaded.get(request.signal) or request.signal.load(self.device)
+                loaded = self._loaded.get(request.signal) or self._load_one(request.signal)
+                turn = partial(self._turn, request.signal)
                 collectors[key] = (
-                    WindowCollector(request, windows, loaded, self.batch)
+                    WindowCollector(request, windows, loaded, self.batch, turn)
                     if isinstance(request.signal, FrameSignal)
-                    else WholeCollector(request, loaded)
+                    else WholeCollector(request, loaded, turn)
                 )
+        left = work.job.frames
         while isinstance(event := next(events), tuple):
             for key, collector in collectors.items():
                 if key not in work.failures:
                     with _failing(work, key):
                         collector.feed(*event)
-            advance()
+            advance(step := min(1, left))
+            left -= step
+        advance(left)
         assert isinstance(event, dict)
         for key in list(collectors):
             collector = collectors.pop(key)

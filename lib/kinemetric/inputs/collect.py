@@ -15,7 +15,7 @@ from kinemetric.errors import SetupError
 from kinemetric.inputs.edit import Edit, Opener
 from kinemetric.inputs.folders import absolute, find_videos, model_names, open_clip
 from kinemetric.inputs.manifest import Entry, read_manifest
-from kinemetric.inputs.task import Task
+from kinemetric.inputs.task import Task, clean_targets
 from kinemetric.video.array import Array, are_frames, stack_frames
 from kinemetric.video.clip import Clip
 
@@ -91,9 +91,8 @@ def _of_edits(edits: list[Edit], opener: Opener, model: str) -> list[Task]:
         if model and video.path and len(names) > 1:
             name = f"{folder}/{name}"
         others = opener.others(vars(edit))
-        tasks.append(
-            Task(model or folder, edit.name or name, video.clip, video.path, edit.prompt, others)
-        )
+        task = Task(model or folder, edit.name or name, video.clip, video.path, edit.prompt, others)
+        tasks.append(replace(task, targets=clean_targets(edit.targets)))
     return tasks
 
 
@@ -113,6 +112,7 @@ def _listed(entries: list[Entry], opener: Opener) -> list[Task]:
             e.path,
             e.prompt,
             opener.others(dict(e.others)),
+            targets=dict(e.targets),
         )
         for model, e in zip(models, entries, strict=True)
     ]
@@ -137,6 +137,7 @@ def _described(tasks: list[Task], entries: list[Entry], opener: Opener, rename: 
             model = (rename and matches[0].model) or task.model
             others = task.others | opener.others(dict(matches[0].others))
             task = replace(task, model=model, prompt=matches[0].prompt, others=others)
+            task.targets = {**task.targets, **dict(matches[0].targets)}
             used[model].add(matches[0])
             if task.path and keys[0] not in index:
                 roots[model] = task.path.parents[task.video.count("/")]
@@ -180,7 +181,7 @@ def _distinct(tasks: list[Task]) -> list[Task]:
     for task in tasks:
         first = rows.setdefault((task.model, task.video), task)
         same_video = first.path == task.path and (task.path or first.clip is task.clip)
-        if not same_video or (first.prompt, first.others) != (task.prompt, task.others):
+        if not same_video or (first.texts, first.others) != (task.texts, task.others):
             raise SetupError(
                 f"{task.video} of model {task.model} is listed twice, with another file or prompt"
             )

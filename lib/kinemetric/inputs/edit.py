@@ -3,7 +3,7 @@
 import os
 import reprlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +20,17 @@ from kinemetric.video.file import VideoFile
 from kinemetric.video.folder import IMAGE_SUFFIXES, FrameFolder
 from kinemetric.video.mask import MaskArray, MaskImages, MaskVideo
 
-OTHER_INPUTS: tuple[Role, ...] = ("source", "mask", "reference")
+OTHER_INPUTS: tuple[Role, ...] = ("source", "mask", "reference", "image")
 
 Media = str | os.PathLike[str] | Array | Image.Image | list[Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """An edited video for `score`. Each input is a path, an array, or Pillow images."""
+    """A video for `score`, with what it is measured against.
+
+    Each input is a path, an array, or Pillow images.
+    """
 
     video: Media
     source: Media | None = None
@@ -37,6 +40,10 @@ class Edit:
     reference: Media | None = None
     name: str = ""
     """Its name in the tables. By default the file's name, or its place in the list."""
+    targets: Mapping[str, str] = field(default_factory=dict)
+    """What it is to show, by the names of a manifest's columns, as in `{"object": "cat"}`."""
+    image: Media | None = None
+    """The picture that the video was made from."""
 
 
 class Opener:

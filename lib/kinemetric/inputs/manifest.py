@@ -13,11 +13,12 @@ from typing import TypeVar
 from kinemetric.errors import SetupError
 from kinemetric.inputs.edit import OTHER_INPUTS
 from kinemetric.inputs.folders import absolute
+from kinemetric.inputs.task import TARGETS, clean_targets
 from kinemetric.video.clip import Role
 
 MAX_BYTES = 200_000_000
 MAX_TITLE_ROWS = 20
-FIELDS = ("video", "model", "prompt", *OTHER_INPUTS)
+FIELDS = ("video", "model", "prompt", *OTHER_INPUTS, *TARGETS)
 
 Record = tuple[str, list[tuple[str, object]]]
 """Where in the file a record stands, and its fields."""
@@ -31,6 +32,7 @@ class Entry:
     prompt: str
     path: Path
     others: tuple[tuple[Role, Path], ...] = ()
+    targets: tuple[tuple[str, str], ...] = ()
 
 
 def read_manifest(path: Path) -> list[Entry]:
@@ -65,11 +67,13 @@ def _entry(record: Record, folder: Path) -> Entry:
     place, pairs = record
     fields: dict[str, str] = {}
     for key, value in pairs:
-        if (name := key.strip().lower()) not in FIELDS:
+        if (name := key.strip().lower().replace("colour", "color")) not in FIELDS:
             continue
         if name in fields:
             raise ValueError(f"{place} has two fields named {name}")
-        if isinstance(value, list | dict) and name not in OTHER_INPUTS:
+        if isinstance(value, list) and name in TARGETS:
+            value = " and ".join(map(str, value))
+        if isinstance(value, list | dict) and name not in (*OTHER_INPUTS, *TARGETS):
             raise ValueError(f"{place}: {name} must be text")
         fields[name] = "" if value is None else str(value).strip()
     if not (video := fields.get("video", "").replace("\\", "/")):
@@ -80,7 +84,8 @@ def _entry(record: Record, folder: Path) -> Entry:
         if fields.get(role)
     )
     model, prompt = fields.get("model", ""), fields.get("prompt", "")
-    return Entry(video, model, prompt, absolute(folder / video), others)
+    targets = clean_targets({name: fields[name] for name in TARGETS if name in fields})
+    return Entry(video, model, prompt, absolute(folder / video), others, tuple(targets.items()))
 
 
 def _table(headers: Sequence[str], text: str) -> Iterator[Record]:

@@ -1,9 +1,34 @@
 """One video to score."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kinemetric.errors import SetupError
 from kinemetric.video.clip import Clip, Role
+
+TARGETS = (
+    "object",
+    "object_b",
+    "color",
+    "relation",
+    "scene",
+    "style",
+    "action",
+    "camera",
+    "culture",
+)
+"""What a video is to show, for the metrics that look for one thing."""
+
+
+def clean_targets(given: Mapping[str, str]) -> dict[str, str]:
+    """In lower case, as the networks write. "A and B" names two objects."""
+    if unknown := [name for name in given if name not in TARGETS]:
+        raise SetupError(f"There is no target {unknown[0]!r}. There are {', '.join(TARGETS)}.")
+    targets = {name: " ".join(text.lower().split()) for name, text in given.items()}
+    if not targets.get("object_b"):
+        targets["object"], _, targets["object_b"] = targets.get("object", "").partition(" and ")
+    return {name: text for name, text in targets.items() if text}
 
 
 @dataclass(frozen=True)
@@ -27,6 +52,9 @@ class Task:
     example: bool = False
     """Whether it is only shown to a judge beside the others, and gets no row."""
     group: str = ""
+    targets: Mapping[str, str] = field(default_factory=dict)
+    reserve: bool = False
+    """Whether it is scored only in place of a video of its prompt that got no value."""
 
     def __post_init__(self) -> None:
         # A name that is not UTF-8 arrives with lone surrogates, which no table could hold.
@@ -44,4 +72,8 @@ class Task:
     @property
     def given(self) -> frozenset[str]:
         """What comes with the video, in the words of a metric's `needs`."""
-        return frozenset([*self.others, "prompt"] if self.prompt else self.others)
+        return frozenset([*self.others, *self.texts])
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {"prompt": self.prompt, **self.targets} if self.prompt else dict(self.targets)

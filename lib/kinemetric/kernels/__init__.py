@@ -9,7 +9,7 @@ from kinemetric.kernels.features import (
     perceptual_distance,
     preference,
 )
-from kinemetric.kernels.motion import is_dynamic, peak_flow
+from kinemetric.kernels.motion import is_dynamic, is_static, peak_flow
 from kinemetric.kernels.pixels import psnr, sharpness, ssim_map
 from kinemetric.kernels.tracks import coherence_loss, motion_fidelity
 
@@ -22,6 +22,7 @@ __all__ = [
     "drift_weights",
     "frechet_distance",
     "is_dynamic",
+    "is_static",
     "linear_score",
     "motion_fidelity",
     "peak_flow",

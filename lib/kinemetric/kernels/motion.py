@@ -1,4 +1,4 @@
-"""VBench's test of whether a video moves (`dynamic_degree.py` at 45e79ec)."""
+"""VBench's tests of whether a video moves (`dynamic_degree.py`, `static_filter.py`, 45e79ec)."""
 
 import torch
 from torch import Tensor
@@ -14,3 +14,9 @@ def is_dynamic(peaks: Tensor, short_side: int) -> Tensor:
     """Whether enough of the n - 1 peak flows between n sampled frames pass the threshold."""
     needed = round((peaks.shape[-1] + 1) / 4)
     return (peaks > 6 * short_side / 256).sum(-1) >= max(needed, peaks.shape[-1] == 0)
+
+
+def is_static(peaks: Tensor, between_ends: Tensor, short_side: int) -> Tensor:
+    """From the peak flows between all n frames, and the larger of those between the two ends."""
+    allowed, threshold = round((peaks.shape[-1] + 1) / 8), 3 * short_side / 256
+    return ((peaks > threshold).sum(-1) <= allowed) & (between_ends <= 2 * allowed * threshold)

@@ -257,7 +257,15 @@ RAFT = Weights(
 AMT = Weights(
     "amt_s",
     "CC BY-NC 4.0, non-commercial",
-    RemoteFile("hub", "lalala125/AMT", "main", "amt-s.pth", "", 0, "amt_model"),
+    RemoteFile(
+        "hub",
+        "lalala125/AMT",
+        "main",
+        "amt-s.pth",
+        "07e7e03405c213fe4405678db9b42d05671e48c56faf6a441b99bb0047d3cf77",
+        12_038_359,
+        "amt_model",
+    ),
 )
 MUSIQ = Weights(
     "musiq_spaq",
@@ -267,8 +275,8 @@ MUSIQ = Weights(
         "chaofengc/IQA-PyTorch",
         "v0.1-weights",
         "musiq_spaq_ckpt-358bb6af.pth",
-        "",
-        0,
+        "358bb6af275e28ea56821d44fb55c6cb83645db11f394d3ad65b2d149965ab50",
+        108_610_983,
         "pyiqa_model",
     ),
 )
@@ -276,17 +284,35 @@ _VBENCH_MODELS: Final = ("hub", "OpenGVLab/VBench_Used_Models", "main")
 VICLIP = Weights(
     "viclip_l14",
     "Apache-2.0",
-    RemoteFile(*_VBENCH_MODELS, "ViClip-InternVid-10M-FLT.pth", "", 0, "ViCLIP"),
+    RemoteFile(
+        *_VBENCH_MODELS,
+        "ViClip-InternVid-10M-FLT.pth",
+        "7a4d6ad6eac6632db3693f4b97f9f8f6445b65b1e139a6fc6686150522238c56",
+        1_710_545_812,
+        "ViCLIP",
+    ),
 )
 UMT_KINETICS = Weights(
     "umt_k400",
     "MIT",
-    RemoteFile(*_VBENCH_MODELS, "l16_ptk710_ftk710_ftk400_f16_res224.pth", "", 0, "umt_model"),
+    RemoteFile(
+        *_VBENCH_MODELS,
+        "l16_ptk710_ftk710_ftk400_f16_res224.pth",
+        "bfee78a03bf806fbc0c216309e8f92792011b7db6556fa860e9d869c1e69fecd",
+        607_024_201,
+        "umt_model",
+    ),
 )
 GRIT = Weights(
     "grit_b",
     "MIT",
-    RemoteFile(*_VBENCH_MODELS, "grit_b_densecap_objectdet.pth", "", 0, "grit_model"),
+    RemoteFile(
+        *_VBENCH_MODELS,
+        "grit_b_densecap_objectdet.pth",
+        "53b6e9b3fd948eac55b574c9b6f94ad0743dff46ba449df7ac2d33009ee92ef1",
+        417_381_733,
+        "grit_model",
+    ),
 )
 TAG2TEXT = Weights(
     "tag2text_swin",
@@ -296,8 +322,8 @@ TAG2TEXT = Weights(
         "xinyu1205/recognize-anything",
         "main",
         "tag2text_swin_14m.pth",
-        "",
-        0,
+        "4ce96f0ce98f940a6680d567f66a38ccc9ca8c4e638e5f5c5c2e881a0e3502ac",
+        4_478_705_095,
         "caption_model",
     ),
 )

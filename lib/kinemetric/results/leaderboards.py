@@ -7,8 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from kinemetric.results.runs import KNOWN, Runs, parts
+from kinemetric.results.runs import Runs, parts
 from kinemetric.suites.metric import Options, official_name
+from kinemetric.suites.registry import METRICS
+from kinemetric.suites.vbench.dimensions import DIMENSIONS
 
 # A wheel holds the tables inside the package. In a clone they are under data/.
 _PACKAGE = Path(__file__).parents[1]
@@ -61,23 +63,9 @@ BOARDS = {
     ),
     "vbench": Board(
         "vbench_t2v_scores",
-        _sizes(
-            "vbench",
-            {
-                72: "subject_consistency motion_smoothness dynamic_degree",
-                86: "background_consistency scene",
-                75: "temporal_flickering",
-                93: "aesthetic_quality imaging_quality overall_consistency",
-                79: "object_class",
-                82: "multiple_objects",
-                100: "human_action temporal_style",
-                85: "color",
-                84: "spatial_relationship",
-                90: "appearance_style",
-            },
-        ),
-        "VBench scores flickering only on videos that pass its static filter, and videos of 5 s or "
-        "more with VBench-Long. Neither is checked. The mean rank is not VBench's Total.",
+        {f"vbench.{name}": column.prompts for name, column in DIMENSIONS.items()},
+        "VBench scores videos of 5 s or more with VBench-Long. The mean rank is not its Total, "
+        "which `kinemetric vbench total` gives.",
         factor=100,
     ),
     "videobench": Board(
@@ -112,8 +100,8 @@ def published(board: Board) -> pd.DataFrame:
 
 
 def display(metric: str, board: Board) -> dict[str, Any]:
-    if metric in KNOWN:
-        return {**KNOWN[metric].display(Options(protocol="five")), "caveat": "", "of_set": False}
+    if metric in METRICS:
+        return {**METRICS[metric].display(Options(protocol="five")), "caveat": "", "of_set": False}
     return {"higher_is_better": True, "factor": board.factor, "decimals": 2}
 
 
@@ -202,14 +190,17 @@ def _unlike(name: str, signature: str, board: Board) -> list[str]:
         return ["the published values come from code that leaves its network untrained"]
     if not (given := parts(signature)):
         return ["no signature says how it was made"]
+    if name == "vbench.temporal_flickering" and given.get("networks") == "none":
+        return ["the videos did not go through the static filter"]
     settings: dict[str, dict[str, object]] = {
         "vde": {"chunks": 10, "weighting": "linear"},
         "editing": {"protocol": "five"},
+        "vbench.imaging_quality": {"imaging_mode": "longer"},
         CHSCORE: {"grid_size": 30, "threshold": 0.1, "size": "none"},
         FVD: {"reference": board.prompt_set},
     }
     wanted = settings.get(name) or settings.get(name.partition(".")[0], {})
-    if name in KNOWN and (paper := KNOWN[name].procedure):
+    if name in METRICS and (paper := METRICS[name].procedure):
         wanted = {key: value for key, value in paper.settings(0).items() if value}
         wanted["procedure"] = paper.name
     return [

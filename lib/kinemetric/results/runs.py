@@ -18,12 +18,11 @@ from kinemetric.results.summary import aggregate_of, rows_by
 from kinemetric.results.tables import COLUMNS, FORMAT_VERSION, Tables, make_table
 from kinemetric.stats.intervals import harmonic_mean
 from kinemetric.suites.metric import Metric, Options, official_name
-from kinemetric.suites.registry import METRICS, STAND_INS
+from kinemetric.suites.registry import METRICS
 
 Run = Table | Tables
 Names = str | Iterable[str] | None
 TEXTS = ["model", "video", "prompt", "metric", "status", "signature"]
-KNOWN = STAND_INS | METRICS
 
 
 @dataclass
@@ -106,13 +105,13 @@ def _read(run: Run) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     codes = np.where(ok, 2, status == "undefined")
     table["status"] = pd.Categorical.from_codes(codes, pd.Index(["failed", "undefined", "ok"]))
     table["weight"] = table["weight"].fillna(1)
-    harmonic = [name for name in KNOWN if aggregate_of(name, KNOWN) is harmonic_mean]
+    harmonic = [name for name in METRICS if aggregate_of(name, METRICS) is harmonic_mean]
     for column, rows in ("weight", ok), ("value", ok & table["metric"].isin(harmonic)):
         if (bad := rows & (table[column] <= 0)).any():
             raise SetupError(f"{title('Scores', run)}: {bad.idxmax()}: {column} must be above 0")
     remarks = []
-    for name in sorted(KNOWN.keys() & set(table["metric"].unique())):
-        low, high = KNOWN[name].bounds
+    for name in sorted(METRICS.keys() & set(table["metric"].unique())):
+        low, high = METRICS[name].bounds
         if not table.loc[ok & (table["metric"] == name), "value"].between(low, high).all():
             remarks.append(f"{name} runs from {low:g} to {high:g}, and has values outside that.")
     return table, make_table("summary", []), {"remarks": remarks}
@@ -170,7 +169,7 @@ def _columns(
             column = name if alone else f"{name} ({how if each else 'no signature'})"
             rows = groups[name, signature]
             facts = described.get((name, signature))
-            facts = facts or (KNOWN[name].display(Options()) if name in KNOWN else None)
+            facts = facts or (METRICS[name].display(Options()) if name in METRICS else None)
             if facts and name in lower and facts["higher_is_better"]:
                 raise SetupError(f"Higher is better for {name}. --lower-is-better cannot alter it.")
             if not facts:
@@ -181,7 +180,7 @@ def _columns(
             runs.names[column] = name
             codes[rows] = list(runs.names).index(column)
             runs.facts[column] = {**facts, "title": "", "settings": {}, "signature": signature}
-            runs.metrics |= {column: KNOWN[name]} if name in KNOWN else {}
+            runs.metrics |= {column: METRICS[name]} if name in METRICS else {}
     if assumed:
         names = ", ".join(dict.fromkeys(assumed))
         runs.notes.append(f"Higher is assumed to be better for {names}; see --lower-is-better.")

@@ -108,10 +108,19 @@ def internvideo_texts(*sentences: str) -> Constant:
 
 
 INTERNVIDEO = ClipSignal(
-    name="internvideo2(video)", weights=(weights.INTERNVIDEO2,), load=_load_internvideo
+    name="internvideo2(video)",
+    weights=(weights.INTERNVIDEO2,),
+    load=_load_internvideo,
+    gathers=True,
 )
 # Takes the prompt, so that one pass gives both the match and the features.
-UMT = ClipSignal(name="umt", weights=(weights.UMT, weights.BERT_VOCABULARY), load=_load_umt)
-UMT_ACTIONS = ClipSignal(name="umt(actions)", weights=(weights.UMT_KINETICS,), load=_load_actions)
-VICLIP = ClipSignal(name="viclip(video)", weights=(weights.VICLIP,), load=_load_viclip)
+UMT = ClipSignal(
+    name="umt", weights=(weights.UMT, weights.BERT_VOCABULARY), load=_load_umt, gathers=True
+)
+UMT_ACTIONS = ClipSignal(
+    name="umt(actions)", weights=(weights.UMT_KINETICS,), load=_load_actions, gathers=True
+)
+VICLIP = ClipSignal(
+    name="viclip(video)", weights=(weights.VICLIP,), load=_load_viclip, gathers=True
+)
 VICLIP_TEXT = text_embedding(weights.VICLIP)

@@ -124,7 +124,7 @@ def _load_colours(device: torch.device) -> Measure:
             for (i, j), look in zip(places, looks, strict=True):
                 found = frames[i][j]
                 colour = COLOURS[(choices(found.name) @ look).argmax()]
-                frames[i][j] = found._replace(caption=f"{colour} {found.name}")
+                frames[i][j] = found._replace(caption=colour)
         return list(map(to_row, frames))
 
     return measure

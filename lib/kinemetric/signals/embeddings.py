@@ -1,6 +1,7 @@
 """Per-frame DINO and CLIP embeddings, and the heads that read them."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import cv2
@@ -33,11 +34,19 @@ def clip_view(frame: Frame) -> Tensor:
 
 
 def clip_score_view(frame: Frame) -> Tensor:
-    """CLIPScore's preprocessing: unlike VBench's, it is antialiased and in 8 bits."""
+    """CLIPScore's preprocessing: unlike VBench's usual one, it is antialiased and in 8 bits."""
+    return _pillow_crop(frame, math.floor)
+
+
+def clip_pillow_view(frame: Frame) -> Tensor:
+    return _pillow_crop(frame, round)
+
+
+def _pillow_crop(frame: Frame, whole: Callable[[float], int]) -> Tensor:
     height, width = frame.pixels.shape[:2]
     short = min(height, width)
     small = resize.pillow_resize(frame.pixels, (SIDE * width // short, SIDE * height // short))
-    top, left = ((length - SIDE) // 2 for length in small.shape[:2])
+    top, left = (whole((length - SIDE) / 2) for length in small.shape[:2])
     centre = Frame(small[top : top + SIDE, left : left + SIDE], frame.device)
     return resize.normalise(floats(centre), resize.CLIP)
 
@@ -52,7 +61,9 @@ def embedding(
         return lambda batch: network(torch.cat([image for (image,) in batch]))
 
     name = f"{weights.name}({view.__name__})"
-    return FrameSignal(name=name, weights=(weights,), view=view, load=load, batched=True)
+    return FrameSignal(
+        name=name, weights=(weights,), view=view, load=load, batched=True, mixed="fp16"
+    )
 
 
 def masked_embedding(weights: Weights) -> FrameSignal:
@@ -87,6 +98,16 @@ def text_pairs(weights: Weights, *pairs: tuple[str, str]) -> Constant:
     return Constant(name=f"{weights.name}{pairs!r}", weights=(weights,), load=_on(compute))
 
 
+def text_list(weights: Weights, template: str, names: Callable[[], Sequence[str]]) -> Constant:
+    """N x D CLIP embeddings. The cache knows the list by `template` alone."""
+
+    def compute(device: torch.device) -> Tensor:
+        tower = warm(TextTower, weights, device)
+        return torch.stack([tower(template.format(name)) for name in names()])
+
+    return Constant(name=f"{weights.name}({template})", weights=(weights,), load=_on(compute))
+
+
 def linear_head(weights: Weights) -> Constant:
     """D weights and then the bias."""
 
@@ -106,4 +127,5 @@ def _on(
 DINO_B16 = embedding(Dino, table.DINO_B16, dino_view)
 DINO_S16 = embedding(Dino, table.DINO_S16, dino_view)
 CLIP_B32 = embedding(ImageTower, table.CLIP_B32, clip_view)
+CLIP_B32_PILLOW = embedding(ImageTower, table.CLIP_B32, clip_pillow_view)
 CLIP_L14 = embedding(ImageTower, table.CLIP_L14, clip_view)

@@ -19,6 +19,7 @@ from kinemetric.video.frame import Frame
 WORKING_SIDE = 256
 PATCH = (17, 17)
 LEAST_GAIN = 1.0
+STATIC_SHARE = 0.02
 
 Image = NDArray[Any]
 
@@ -67,12 +68,12 @@ def _midpoint_error(before: FlowView, middle: FlowView, after: FlowView) -> floa
     return mean_difference(np.asarray(cv2.addWeighted(early, 0.5, late, 0.5, 0)), middle.pixels)
 
 
-def _peak_flow(first: FlowView, second: FlowView) -> float:
+def _peak_flow(first: FlowView, second: FlowView, share: float = 0.05) -> float:
     flow = dis_flow(first.grey, second.grey)
     # DIS invents motion in plain areas. Flow counts only where following it explains the change.
     gain = mismatch(first.grey, second.grey) - mismatch(first.grey, warp(second.grey, flow, 1))
     flow[gain < LEAST_GAIN] = 0
-    return kernels.peak_flow(torch.from_numpy(flow).permute(2, 0, 1)).item() * _scale(first)
+    return kernels.peak_flow(torch.from_numpy(flow).permute(2, 0, 1), share).item() * _scale(first)
 
 
 def mismatch(first: Image, second: Image) -> Image:
@@ -89,3 +90,13 @@ DIS_MIDPOINT_ERROR = FrameSignal(
     name="dis_midpoint_error", view=flow_view, load=each_window(_midpoint_error)
 )
 DIS_PEAK_FLOW = FrameSignal(name="dis_peak_flow", view=flow_view, load=each_window(_peak_flow))
+DIS_STATIC_FLOW = FrameSignal(
+    name="dis_static_flow",
+    view=flow_view,
+    load=each_window(lambda first, second: _peak_flow(first, second, STATIC_SHARE)),
+)
+DIS_STATIC_FLOW_BACK = FrameSignal(
+    name="dis_static_flow_back",
+    view=flow_view,
+    load=each_window(lambda first, second: _peak_flow(second, first, STATIC_SHARE)),
+)

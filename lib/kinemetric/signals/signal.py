@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import torch
 from numpy.typing import ArrayLike
@@ -11,7 +11,8 @@ from kinemetric.networks.weights import Weights
 from kinemetric.video.clip import Role
 from kinemetric.video.frame import Fit, Frame
 
-PRECISION = "fp32"
+Precision = Literal["fp16", "tf32", "fp32"]
+PRECISIONS: tuple[Precision, ...] = ("fp16", "tf32", "fp32")
 
 Window = tuple[int, ...]
 """The indices, ascending, of the frames that one row of a signal is measured on."""
@@ -37,10 +38,15 @@ class Signal:
     weights: tuple[Weights, ...] = ()
     load: Callable[[torch.device], Callable[..., Any]]
     """Called once in a run, and only if the cache lacks something."""
+    mixed: Precision = "fp32"
+    """What its network computes in when the run's precision is mixed."""
 
-    @property
-    def key(self) -> tuple[object, ...]:
-        return self.name, self.revision, PRECISION, *(each.file.checksum for each in self.weights)
+    def precision(self, of_run: str) -> Precision:
+        return self.mixed if of_run == "mixed" else "fp32"
+
+    def key(self, of_run: str) -> tuple[object, ...]:
+        checksums = (each.file.checksum for each in self.weights)
+        return self.name, self.revision, self.precision(of_run), *checksums
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +67,8 @@ class ClipSignal(Signal):
     """One array for a whole run of frames, such as point tracks."""
 
     load: Callable[[torch.device], Callable[..., Reader]]
+    gathers: bool = False
+    """Whether its network runs only in the reader's `finish`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,6 +25,7 @@ class Dimension:
     step: int = 1
     """Frames from the start of one window to the start of the next."""
     least_frames: int = 1
+    least_side: int = 1
     sample_fps: int | None = None
     """The rate that the video is thinned to first, if any."""
     pooled: bool = False
@@ -41,6 +42,10 @@ class Dimension:
     def requests(self, frames: range) -> list[Request]:
         windows = self.windows(frames)
         return [Request(signal, windows) for signal in self.signals]
+
+    def too_small(self, video: VideoInfo) -> str:
+        reason = f"too small: it needs {self.least_side} pixels a side and has {video.short_side}"
+        return reason if video.short_side < self.least_side else ""
 
     def too_short(self, frames: range, needed: int) -> str:
         thinned = f" at about {self.sample_fps} per second" if frames.step > 1 else ""

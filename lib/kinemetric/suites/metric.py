@@ -9,12 +9,13 @@ from torch import Tensor
 from kinemetric.errors import SetupError
 from kinemetric.judge.procedure import Procedure
 from kinemetric.networks.weights import Weights
-from kinemetric.signals.signal import PRECISION, Request, Signal
+from kinemetric.signals.signal import PRECISIONS, Request, Signal
 from kinemetric.stats.intervals import Aggregate, Floats, weighted_mean
 from kinemetric.suites.protocol import Protocol, parse_protocol
 from kinemetric.video.clip import VideoInfo
 
 MAX_GRID = 200
+IMAGING_MODES = ("longer", "shorter", "shorter_centercrop", "None")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Options:
     """With the two before it, CHScore's: the shorter side that larger frames are shrunk to."""
     reference: str = "1649"
     """What a metric of a set is measured against: released features, or a folder's label."""
+    imaging_mode: str = "longer"
+    """Which side of a frame is limited to 512 pixels for MUSIQ."""
+    precision: str = "auto"
+    """A run turns `auto` into `mixed` on a CUDA GPU, and into `fp32` elsewhere."""
 
     @property
     def editing(self) -> Protocol:
@@ -55,6 +60,11 @@ class Options:
             raise SetupError(f"threshold must be from 0 to 1, not {self.threshold!r}")
         if self.size is not None and not (isinstance(self.size, int) and self.size >= 16):
             raise SetupError(f"size must be a whole number of 16 or more, not {self.size!r}")
+        if self.precision not in ("auto", "mixed", "fp32"):
+            raise SetupError(f"precision must be auto or fp32, not {self.precision!r}")
+        if self.imaging_mode not in IMAGING_MODES:
+            modes = ", ".join(IMAGING_MODES)
+            raise SetupError(f"imaging_mode must be one of {modes}, not {self.imaging_mode!r}")
         if self.fps is not None and not 0 < self.fps < math.inf:
             raise SetupError(f"fps must be positive, not {self.fps!r}")
 
@@ -66,7 +76,17 @@ class Case(VideoInfo):
     source: VideoInfo | None = None
     mask: VideoInfo | None = None
     reference: VideoInfo | None = None
+    image: VideoInfo | None = None
     prompt: str = ""
+    object: str = ""
+    object_b: str = ""
+    color: str = ""
+    relation: str = ""
+    scene: str = ""
+    style: str = ""
+    action: str = ""
+    camera: str = ""
+    culture: str = ""
 
 
 @dataclass(frozen=True)
@@ -156,6 +176,12 @@ class Metric:
     """The fields of `Case` without which it is undefined."""
     uses: tuple[str, ...] = ()
     """Those that it reads if they are given."""
+    if_given: bool = False
+    """Whether its suite's name selects it only where some video comes with what it needs."""
+    portable: bool = True
+    """False if it has no stand-in, although its networks are not portable."""
+    files: tuple[Weights, ...] = ()
+    """What its plan reads, beside its signals."""
     curve: str = ""
     """What its trace shows."""
     higher_is_better: bool = True
@@ -193,7 +219,8 @@ class Metric:
 
     @property
     def weights(self) -> list[Weights]:
-        return list(dict.fromkeys(each for signal in self.signals for each in signal.weights))
+        of_signals = (each for signal in self.signals for each in signal.weights)
+        return list(dict.fromkeys([*of_signals, *self.files]))
 
     def display(self, options: Options) -> dict[str, object]:
         """How tables for people show it."""
@@ -220,7 +247,8 @@ class Metric:
             parts |= {"text": self.procedure.wording.digest[:8], "procedure": self.procedure.name}
         else:
             networks = "+".join(each.label for each in self.weights) or "none"
-            parts |= {"networks": networks, "precision": PRECISION}
+            used = {"fp32", *(signal.precision(options.precision) for signal in self.signals)}
+            parts |= {"networks": networks, "precision": next(p for p in PRECISIONS if p in used)}
         parts["revision"] = ".".join(map(str, revisions))
         return "|".join(f"{key}:{str(value).replace('|', '%7C')}" for key, value in parts.items())
 

@@ -1,17 +1,15 @@
 """Every metric by name, and the rules that turn what a user typed into metrics."""
 
 import difflib
-import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kinemetric.errors import SetupError
+from kinemetric.inputs.task import Task
 from kinemetric.judge.settings import Judge
 from kinemetric.networks.weights import Weights
 from kinemetric.suites import chronomagic, editing, vbench, vde, videobench
 from kinemetric.suites.judged import seated
 from kinemetric.suites.metric import Metric
-
-log = logging.getLogger(__name__)
 
 METRICS = {
     metric.name: metric
@@ -31,7 +29,10 @@ STAND_INS = {m.official_name: m for m in reversed(METRICS.values()) if m.is_stan
 
 
 def select(
-    names: str | Iterable[str] | None, networks: str = "official", judge: Judge | None = None
+    names: str | Iterable[str] | None,
+    networks: str = "official",
+    judge: Judge | None = None,
+    tasks: Sequence[Task] = (),
 ) -> list[Metric]:
     """Metrics for names of metrics or suites, which may be joined by commas."""
     if networks not in ("official", "portable"):
@@ -42,8 +43,8 @@ def select(
         members = [metric for metric in METRICS.values() if metric.suite == name]
         # A suite that can be had for nothing spends money only on a judge that was named.
         free = [] if judge and judge.is_named else [m for m in members if not m.procedure]
-        suite = dict.fromkeys(metric.official_name for metric in free or members)
-        chosen += select_available(list(suite), networks) if suite else [_metric(name, networks)]
+        suite = [m.official_name for m in free or members if _fits(m, networks, tasks)]
+        chosen += [_metric(each, networks) for each in (suite if members else [name])]
     if not chosen:
         raise SetupError("No metric was named. `kinemetric list` shows them all.")
     return list({m.name: seated(m, judge or Judge(), networks) for m in chosen}.values())
@@ -63,28 +64,20 @@ def weights_of(metrics: Iterable[Metric]) -> list[Weights]:
     return list(dict.fromkeys(each for metric in metrics for each in metric.weights))
 
 
-def select_available(members: list[str], networks: str) -> list[Metric]:
-    """One form of each member of a suite. A member with no official form is named as such."""
-    lacking = [STAND_INS[name].name for name in members if name not in METRICS]
-    if lacking and networks == "official":
-        log.warning(
-            "Measured on stand-ins, as Kinemetric does not have their official networks: %s",
-            ", ".join(lacking),
-        )
-    return [_metric(name, networks if name in METRICS else "portable") for name in members]
+def _fits(metric: Metric, networks: str, tasks: Sequence[Task]) -> bool:
+    offered = any(task.given.issuperset(metric.needs) for task in tasks)
+    possible = metric.portable or networks == "official"
+    return possible and (offered or not (tasks and metric.if_given))
 
 
 def _metric(name: str, networks: str) -> Metric:
     if networks == "portable" and name in STAND_INS:
         return STAND_INS[name]
+    if name in METRICS and networks == "portable" and not METRICS[name].portable:
+        raise SetupError(f"{name} has no portable form")
     if name in METRICS:
         return METRICS[name]
-    if name in STAND_INS:
-        raise SetupError(
-            f"Kinemetric does not have the official network of {name}. For its stand-in, ask for "
-            f"{STAND_INS[name].name} or for portable networks."
-        )
-    known = {*METRICS, *STAND_INS, *(metric.suite for metric in METRICS.values())}
+    known = {*METRICS, *(metric.suite for metric in METRICS.values())}
     close = sorted(each for each in known if each.endswith(f".{name}"))
     close = close or difflib.get_close_matches(name, known, n=1)
     hint = f"Did you mean {close[0]}? " if close else ""

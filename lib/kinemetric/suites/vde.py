@@ -9,27 +9,30 @@ import torch
 from torch import Tensor
 
 from kinemetric import kernels
-from kinemetric.suites import vbench
 from kinemetric.suites.dimension import Dimension
 from kinemetric.suites.metric import Failure, Metric, Options, Plan, Score, Trace, undefined
+from kinemetric.suites.vbench import quality
 from kinemetric.video.clip import VideoInfo
 
 PAPER = "LV-Bench (BlockVid, 2025)"
 COMPANION = "Kinemetric's companion to VDE"
 
 FEATURE_DIMENSIONS = [
-    ("subject", vbench.SUBJECT),
-    ("subject", vbench.SUBJECT_PORTABLE),
-    ("background", vbench.BACKGROUND),
+    ("subject", quality.SUBJECT),
+    ("subject", quality.SUBJECT_PORTABLE),
+    ("background", quality.BACKGROUND),
 ]
 DIMENSIONS = [
     *FEATURE_DIMENSIONS,
-    ("motion", vbench.SMOOTHNESS_PORTABLE),
-    ("aesthetic", vbench.AESTHETIC),
-    ("aesthetic", vbench.AESTHETIC_PORTABLE),
-    ("aesthetic", vbench.AESTHETIC_SMALL),
-    ("clarity", vbench.IMAGING_PORTABLE),
-    ("dynamic", vbench.DYNAMIC_PORTABLE),
+    ("motion", quality.SMOOTHNESS),
+    ("motion", quality.SMOOTHNESS_PORTABLE),
+    ("aesthetic", quality.AESTHETIC),
+    ("aesthetic", quality.AESTHETIC_PORTABLE),
+    ("aesthetic", quality.AESTHETIC_SMALL),
+    ("clarity", quality.IMAGING),
+    ("clarity", quality.IMAGING_PORTABLE),
+    ("dynamic", quality.DYNAMIC),
+    ("dynamic", quality.DYNAMIC_PORTABLE),
 ]
 PUBLISHED = list(dict.fromkeys(f"vde.{name}" for name, _ in DIMENSIONS))
 
@@ -47,6 +50,8 @@ def _chunked(
     count: int,
 ) -> Plan:
     """Plan a metric whose `finish` takes the chunks and each chunk's signals."""
+    if reason := dimension.too_small(video):
+        return undefined(reason)
     frames = dimension.frames(video)
     if len(frames) < (needed := count * dimension.least_frames):
         return undefined(f"{dimension.too_short(frames, needed)}, for {count} chunks")

@@ -20,8 +20,8 @@ Size = tuple[int, int]
 """Width and height."""
 Scaler = Callable[[Size], Pixels]
 """A frame at any size, made from the planes that the decoder gave."""
-Role = Literal["video", "source", "mask", "reference"]
-"""The video that is scored, or one of the inputs that an edit is measured against."""
+Role = Literal["video", "source", "mask", "reference", "image"]
+"""The video that is scored, or one of the inputs that it is measured against."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,11 @@
 """GRiT's text decoder: BERT layers over a box's features, followed by the text so far."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from kinemetric.networks.bert import BertLayer
+from kinemetric.networks.bert import BertLayer, spell
 from kinemetric.networks.checkpoint import Checkpoint
 from kinemetric.networks.grit.boxes import finite
 from kinemetric.networks.transformer import (
@@ -16,33 +15,15 @@ from kinemetric.networks.transformer import (
     dense,
     layer_norm,
 )
-from kinemetric.networks.weights import BERT_VOCABULARY
 
 NAME, CAPTION, END = 101, 104, 102
-SILENT = (0, 100, 101, 102, 103)
 STEPS = 39
 FORBIDDEN = -10_000
 REGION_EPS, WORD_EPS = 1e-5, 1e-8
-# These lose their spaces, in this order.
-JOINED = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
-
-
-class Vocabulary:
-    def __init__(self) -> None:
-        ids = json.loads(BERT_VOCABULARY.fetch().read_bytes())["model"]["vocab"]
-        self.pieces = sorted(ids, key=ids.get)
-
-    def spell(self, ids: Iterable[int]) -> str:
-        """As transformers 4.33 does. The tokenizers library spaces an apostrophe differently."""
-        text = " ".join(self.pieces[each] for each in ids if each not in SILENT).replace(" ##", "")
-        for spaced in JOINED:
-            text = text.replace(spaced, spaced.strip())
-        return text
 
 
 class Decoder:
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.vocabulary = Vocabulary()
         self.project = dense(*checkpoint.take_layer("object_feature_projection.0"))
         self.region_norm = layer_norm(
             *checkpoint.take_layer("object_feature_projection.1"), REGION_EPS
@@ -68,7 +49,7 @@ class Decoder:
         for some, theirs in zip(tokens.split(batch), cache.split(batch), strict=True):
             self._feed(self.region_norm(some), theirs, 0, only_store=True)
         written = [self._write(cache, length, task) for task in tasks]
-        texts = [map(self.vocabulary.spell, ids.tolist()) for ids, _ in written]
+        texts = [map(spell, ids.tolist()) for ids, _ in written]
         likelihoods = finite(written[-1][1]).exp().tolist()
         return [(each, last) for *each, last in zip(*texts, likelihoods, strict=True)]
 

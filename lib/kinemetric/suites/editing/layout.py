@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from kinemetric.errors import SetupError
-from kinemetric.inputs.edit import OTHER_INPUTS, Edit
+from kinemetric.inputs.edit import Edit
 from kinemetric.inputs.folders import absolute, list_folder
 from kinemetric.inputs.manifest import Record, read_records
 from kinemetric.suites.editing import package
@@ -82,7 +82,7 @@ class DataSet:
         inner = f"{FOLDERS[self.name]}/" if self.packaged else ""
         return [
             {"video": f"{inner}{case.place}.mp4", "prompt": case.prompt}
-            | {role: str(getattr(case, role) or "") for role in OTHER_INPUTS}
+            | {role: str(getattr(case, role) or "") for role in ("source", "mask", "reference")}
             for case in self.cases
         ]
 

@@ -6,9 +6,9 @@ from torch import Tensor
 from kinemetric import kernels
 from kinemetric.signals import dover, flow, pixels
 from kinemetric.signals.signal import Request, Stream
-from kinemetric.suites import vbench
 from kinemetric.suites.editing.alignment import SMALL
 from kinemetric.suites.metric import Case, Metric, Options, Plan, Score, undefined
+from kinemetric.suites.vbench.quality import BEAUTY, CLEANNESS
 
 PAPER = "DOVER (Wu et al., 2023)"
 SAMPLES = 16
@@ -45,8 +45,8 @@ def _stand_in(case: Case, options: Options) -> Plan:
         Request(pixels.SHARPNESS, singles),
         Request(SMALL.image, singles),
         Request(flow.DIS_MIDPOINT_ERROR, [(i - 1, i, i + 1) for i in middles]),
-        Request(vbench.CLEANNESS),
-        Request(vbench.BEAUTY),
+        Request(CLEANNESS),
+        Request(BEAUTY),
     ]
     return Plan(requests, finish)
 
@@ -70,8 +70,8 @@ METRICS = [
             pixels.SHARPNESS,
             SMALL.image,
             flow.DIS_MIDPOINT_ERROR,
-            vbench.CLEANNESS,
-            vbench.BEAUTY,
+            CLEANNESS,
+            BEAUTY,
         ),
         plan=_stand_in,
         factor=100,

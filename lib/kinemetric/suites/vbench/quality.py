@@ -1,4 +1,4 @@
-"""VBench's quality dimensions (Huang et al., 2024; github.com/Vchitect/VBench at 45e79ec)."""
+"""VBench's seven quality dimensions."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,12 +7,12 @@ from torch import Tensor
 
 from kinemetric import kernels
 from kinemetric.networks import weights
-from kinemetric.signals import embeddings, flow, pixels
+from kinemetric.signals import amt, embeddings, flow, pixels, raft
+from kinemetric.signals.musiq import musiq
 from kinemetric.suites.dimension import Dimension
 from kinemetric.suites.metric import Metric, Options, Plan, Score, Trace, undefined
+from kinemetric.suites.vbench.dimensions import PAPER
 from kinemetric.video.clip import VideoInfo
-
-PAPER = "VBench (Huang et al., 2024)"
 
 BEAUTY = embeddings.text_pairs(
     weights.CLIP_B32,
@@ -57,28 +57,42 @@ FLICKERING = Dimension(
     window=2,
     least_frames=2,
 )
-SMOOTHNESS_PORTABLE = Dimension(
+SMOOTHNESS = Dimension(
     name="motion_smoothness",
-    stand_in="~dis",
-    about="How well every other frame is predicted from its neighbours, by DIS optical flow",
-    signals=(flow.DIS_MIDPOINT_ERROR,),
+    about="How well AMT-S predicts every other frame from its neighbours",
+    signals=(amt.AMT_MIDPOINT_ERROR,),
     terms=lambda errors: 1 - errors,
     window=3,
     step=2,
     least_frames=3,
+    least_side=113,
 )
-DYNAMIC_PORTABLE = Dimension(
-    name="dynamic_degree",
+SMOOTHNESS_PORTABLE = replace(
+    SMOOTHNESS,
     stand_in="~dis",
-    about="1 if DIS optical flow finds large motion in a quarter of the video, else 0",
-    signals=(flow.DIS_PEAK_FLOW,),
+    about="How well every other frame is predicted from its neighbours, by DIS optical flow",
+    signals=(flow.DIS_MIDPOINT_ERROR,),
+    least_side=1,
+)
+DYNAMIC = Dimension(
+    name="dynamic_degree",
+    about="1 if RAFT finds large motion in a quarter of the video, else 0",
+    signals=(raft.RAFT_PEAK_FLOW,),
     terms=lambda peaks: peaks,
     term_name="peak flow in pixels",
     value=lambda peaks, video: kernels.is_dynamic(peaks, video.short_side).to(peaks),
     window=2,
     # By the rule, one frame is always still and two always move, whatever they show.
     least_frames=3,
+    least_side=121,
     sample_fps=8,
+)
+DYNAMIC_PORTABLE = replace(
+    DYNAMIC,
+    stand_in="~dis",
+    about="1 if DIS optical flow finds large motion in a quarter of the video, else 0",
+    signals=(flow.DIS_PEAK_FLOW,),
+    least_side=1,
 )
 AESTHETIC = Dimension(
     name="aesthetic_quality",
@@ -99,6 +113,12 @@ AESTHETIC_SMALL = replace(
     about="LAION's aesthetic predictor for CLIP ViT-B/32, a twentieth of the official one's work",
     signals=(embeddings.CLIP_B32, embeddings.linear_head(weights.LAION_AESTHETIC_B32)),
 )
+IMAGING = Dimension(
+    name="imaging_quality",
+    about="MUSIQ's rating of blur, noise and exposure, averaged over frames",
+    signals=(musiq("longer"),),
+    terms=lambda ratings: ratings / 100,
+)
 IMAGING_PORTABLE = Dimension(
     name="imaging_quality",
     stand_in="~sharp_clip",
@@ -110,6 +130,10 @@ IMAGING_PORTABLE = Dimension(
 
 
 def _plan(dimension: Dimension, video: VideoInfo, options: Options) -> Plan:
+    if dimension is IMAGING:
+        dimension = replace(dimension, signals=(musiq(options.imaging_mode),))
+    if reason := dimension.too_small(video):
+        return undefined(reason)
     frames = dimension.frames(video)
     if len(frames) < dimension.least_frames:
         return undefined(dimension.too_short(frames, dimension.least_frames))
@@ -138,6 +162,7 @@ METRICS = [
         signals=dimension.signals,
         plan=partial(_plan, dimension),
         curve=dimension.term_name,
+        options=("imaging_mode",) if dimension is IMAGING else (),
         factor=100,
         decimals=2,
     )
@@ -146,11 +171,14 @@ METRICS = [
         SUBJECT_PORTABLE,
         BACKGROUND,
         FLICKERING,
+        SMOOTHNESS,
         SMOOTHNESS_PORTABLE,
+        DYNAMIC,
         DYNAMIC_PORTABLE,
         AESTHETIC,
         AESTHETIC_PORTABLE,
         AESTHETIC_SMALL,
+        IMAGING,
         IMAGING_PORTABLE,
     )
 ]

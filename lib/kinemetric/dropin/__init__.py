@@ -1,0 +1,1 @@
+"""Classes and steps that take the arguments of VBench's own, and write its files."""

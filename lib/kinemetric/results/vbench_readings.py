@@ -1,0 +1,124 @@
+"""Reading VBench's result files, ours or upstream's: one file, a folder or a leaderboard zip."""
+
+import math
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import pandas as pd
+
+from kinemetric.errors import SetupError
+from kinemetric.results.files import stored_run
+from kinemetric.results.vbench_files import INFO, RESULTS, TABLES
+from kinemetric.suites.metric import official_name
+from kinemetric.suites.vbench.dimensions import DIMENSIONS
+from kinemetric.suites.vbench.layout import split_name
+from kinemetric.suites.vbench.prompts import read_json
+
+Document = Any
+"""A `Path`, on the disk or in a zip archive."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One dimension of one model."""
+
+    key: str
+    value: float
+    origin: str
+    stored: Any
+    """As the file has it."""
+    videos: pd.DataFrame
+    """`prompt`, `value` and `weight`. Empty if the file lists none."""
+    listed: list[str]
+    """The prompt of each video that was given, with a value or not, as far as is known."""
+    run: Mapping[str, Any]
+    """Our `run.json`, where it lies beside the file."""
+
+
+def read_results(path: Path) -> dict[str, Reading]:
+    """By dimension. Where a dimension is there in both forms, the official one is taken."""
+    readings: dict[str, Reading] = {}
+    try:
+        for document in _documents(path):
+            for reading in _readings(document):
+                first = readings.setdefault(reading.key, reading)
+                if first.value != reading.value:
+                    raise SetupError(
+                        f"{first.origin} and {reading.origin} have different scores for "
+                        f"{reading.key}. Move the one that does not count."
+                    )
+    except zipfile.BadZipFile as error:
+        raise SetupError(f"{path} cannot be read as a zip archive: {error}") from error
+    if not readings:
+        raise SetupError(f"{path} holds no results of VBench's, such as a file *{RESULTS}")
+    chosen = {official_name(key): readings[key] for key in sorted(readings, reverse=True)}
+    return {name: chosen[name] for name in DIMENSIONS if name in chosen}
+
+
+def _documents(path: Path) -> Iterator[Document]:
+    """As the leaderboard reads them: at the top, and one folder down."""
+    if not path.exists():
+        raise SetupError(f"{path} does not exist")
+    if path.suffix.lower() == ".json":
+        yield path
+    elif path.is_dir():
+        yield from _within(path, 1)
+    else:
+        with zipfile.ZipFile(path) as archive:
+            yield from _within(zipfile.Path(archive), 1)
+
+
+def _within(folder: Document, depth: int) -> Iterator[Document]:
+    for child in sorted(folder.iterdir(), key=str):
+        if child.name.startswith((".", "__")):
+            continue
+        if child.is_dir() and depth:
+            yield from _within(child, depth - 1)
+        elif child.is_file() and child.name.lower().endswith(".json"):
+            yield child
+
+
+def _readings(document: Document) -> Iterator[Reading]:
+    if not isinstance(results := read_json(document), dict):
+        return
+    name = document.name.removesuffix(RESULTS)
+    info = document.parent / f"{name}{INFO}"
+    entries = read_json(info) if info.exists() else []
+    run = stored_run(document.parent / TABLES / name) if isinstance(document, Path) else {}
+    for key, stored in results.items():
+        if (dimension := official_name(key := key.replace(" ", "_"))) not in DIMENSIONS:
+            continue
+        try:
+            if not math.isfinite(value := float(stored[0])) or abs(value) > 1:
+                raise ValueError(f"its score is {stored[0]}, which is not between -1 and 1")
+            own = (entry for entry in entries if dimension in entry["dimension"])
+            prompts = {path: entry["prompt_en"] for entry in own for path in entry["video_list"]}
+            videos = _videos(stored[1] if len(stored) > 1 else [], prompts)
+        except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+            raise SetupError(f"{document}: {key} is not [score, videos]: {error!r}") from error
+        if dimension == "imaging_quality":
+            videos["value"] /= 100
+        listed = list(prompts.values() or videos["prompt"])
+        yield Reading(key, value, str(document), stored, videos, listed, run)
+
+
+def _videos(records: list[Any], prompts: Mapping[str, str]) -> pd.DataFrame:
+    rows = [
+        (
+            prompts.get(record["video_path"]) or _prompt_in(record["video_path"]),
+            record["video_results"],
+            record.get("cnt_per_video") or len(record.get("frame_results", [])) or 1,
+        )
+        for record in records
+    ]
+    kinds = {"prompt": str, "value": float, "weight": float}
+    return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
+
+
+def _prompt_in(path: str) -> str:
+    """VBench-Long adds a clip's number to the name."""
+    return split_name(re.sub(r"(-\d+)_\d+$", r"\1", PureWindowsPath(path).stem))[0]

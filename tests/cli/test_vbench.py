@@ -1,0 +1,179 @@
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from kinemetric.suites.vbench.dimensions import DIMENSIONS
+from kinemetric.suites.vbench.prompts import category_prompts
+from kinemetric.video.file import VideoFile
+from support import reference
+from support.vbench import prompts, write_model
+from support.videos import panning, write_video
+
+
+@pytest.fixture
+def evaluate(command, tmp_path, monkeypatch, caplog):
+    """The exit status, what was printed, and the result file's contents."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, name="run"):
+        status, text = command("vbench", "evaluate", "--name", name, "--no-progress", *arguments)
+        text += caplog.text
+        path = Path("evaluation_results", f"{name}_eval_results.json")
+        return status, text, json.loads(path.read_text()) if path.exists() else None
+
+    return run
+
+
+def names(results, key):
+    return [Path(record["video_path"]).name for record in results[key][1]]
+
+
+def test_all_sixteen_decode_each_video_once_and_give_totals(tiny, evaluate, tmp_path, monkeypatch):
+    folder, decodes = write_model(tmp_path / "videos"), Counter()
+    read = VideoFile.with_scalers
+
+    def counted(self, *arguments):
+        decodes[self.path] += 1
+        return read(self, *arguments)
+
+    monkeypatch.setattr(VideoFile, "with_scalers", counted)
+    arguments = "--videos_path", "videos", "--networks", "portable", "--no-cache"
+    status, text, results = evaluate(*arguments)
+    assert status == 0, text
+    assert max(decodes.values()) == 1
+    assert "Found 22 of 4,720 expected videos" in text
+    assert {key.partition("~")[0] for key in results} >= DIMENSIONS.keys() - {"color"}
+    assert "Quality~portable ×100" in text
+    assert names(results, "motion_smoothness~dis") == [
+        f"{prompt}-0.mp4" for prompt in prompts("subject_consistency")[:2]
+    ]
+    assert results["background_consistency"][1][0]["video_path"].startswith("videos/")
+    assert len(list(folder.iterdir())) == 22
+    assert (
+        len(Path("evaluation_results/kinemetric/run/missing.txt").read_bytes().splitlines()) == 4698
+    )
+
+
+def test_the_static_filter_takes_the_first_five_still_videos(evaluate, command, tmp_path):
+    first, second = prompts("temporal_flickering")[:2]
+    moving = {"1", "10", "2"}
+    for take in map(str, range(12)):
+        frames = panning(16, int(take), speed=3 * (take in moving))
+        write_video(tmp_path / "videos" / f"{first}-{take}.mp4", frames)
+    (tmp_path / "videos" / f"{first}-9.mp4").write_text("never read")
+    write_video(tmp_path / "videos" / f"{second}-0.mp4", panning(16, speed=3))
+    kept = [f"{first}-{take}.mp4" for take in (0, 11, 3, 4, 5)]
+    shared = "--videos_path", "videos", "--networks", "portable"
+    status, text, results = evaluate(*shared, "--dimension", "temporal_flickering")
+    assert (status, names(results, "temporal_flickering~dis")) == (0, kept)
+    assert f"fewer than 5 static videos: 1, such as {second!r}" in text
+    unfiltered = evaluate(
+        *shared, "--dimension", "temporal_flickering", "--no-static-filter", name="all"
+    )
+    assert len(names(unfiltered[2], "temporal_flickering")) == 6
+
+    assert command("vbench", "static_filter", *shared)[0] == 0
+    listed = json.loads(Path("filter_results/filtered_static_video.json").read_text())
+    assert [Path(path).name for path in listed[first]["static_path"]] == kept
+    assert (len(listed), listed[second]["static_count"]) == (75, 0)
+    copy = Path("filter_results/filtered_videos", f"{first}-1.mp4")
+    assert copy.read_bytes() == Path("videos", kept[1]).read_bytes()
+    status, text = command("vbench", "static_filter", *shared, "--filter_scope", "all")
+    assert (status, len(list(copy.parent.iterdir()))) == (1, 8)
+    assert "-9.mp4" in text
+
+
+def test_stray_files_gifs_and_letter_case(tiny, evaluate, tmp_path):
+    own = prompts("overall_consistency")
+    twin = "a fantasy landscape"
+    folder = tmp_path / "videos"
+    write_video(folder / f"{own[0].upper()}-0.MP4", panning(3))
+    write_video(folder / f"{own[1]}-1.gif", panning(3), codec="gif", pixels="rgb8")
+    write_video(folder / f"{twin}-0.mp4", panning(3))
+    write_video(folder / f"{own[0]} -1.mp4", panning(3))
+    (folder / "0 notes.txt").write_text("seed 7")
+    arguments = "--videos_path", folder, "--dimension", "aesthetic_quality", "imaging_quality"
+    status, text, results = evaluate(*arguments)
+    assert (status, list(results)) == (0, ["aesthetic_quality", "imaging_quality"])
+    assert len(names(results, "imaging_quality")) == 3
+    assert f"missing: {own[0]}-1 (nearest: {own[0]} -1.mp4)" in text
+    assert "differ only in letter case" in text
+    shutil.copy(folder / f"{twin}-0.mp4", folder / f"{twin}-0.gif")
+    status, text, _ = evaluate(*arguments, name="again")
+    assert (status, "are the same video of one prompt" in text) == (2, True)
+
+
+def test_folders_keep_apart_the_prompts_that_differ_only_in_case(tiny, evaluate, tmp_path):
+    for name in ("a fantasy landscape-0.mp4", "inner/A fantasy landscape-0.mp4"):
+        write_video(tmp_path / "videos" / name, panning(3))
+    _, _, results = evaluate("--videos_path", "videos", "--dimension", "overall_consistency")
+    assert sorted(names(results, "overall_consistency")) == [
+        "A fantasy landscape-0.mp4",
+        "a fantasy landscape-0.mp4",
+    ]
+
+
+def test_custom_prompts_come_from_names_a_flag_a_file_or_a_manifest(tiny, evaluate, tmp_path):
+    for name in ("a cat-0", "A person is marching-1"):
+        write_video(tmp_path / "videos" / f"{name}.mp4", panning(3))
+    custom = "--mode", "custom_input", "--networks", "portable", "--videos_path"
+
+    def listed(name):
+        info = json.loads(Path("evaluation_results", f"{name}_full_info.json").read_text())
+        return sorted(entry["prompt_en"] for entry in info)
+
+    status, text, results = evaluate(*custom, "videos")
+    assert (status, len(results), listed("run")) == (0, 10, ["A person is marching", "a cat"])
+    assert names(results, "human_action~clip_b32") == ["A person is marching-1.mp4"]
+    assert "No video is for object_class" in text
+
+    one = "--dimension", "overall_consistency"
+    _, _, results = evaluate(*custom, "videos/a cat-0.mp4", *one, "--prompt", "a dog", name="one")
+    assert listed("one") == ["a dog"]
+    assert results["overall_consistency~clip_b32"][1][0]["video_path"] == "videos/a cat-0.mp4"
+
+    Path("p.json").write_text(json.dumps({"a cat-0.mp4": "x"}), "utf-8-sig")
+    status, text, _ = evaluate(*custom, "videos", *one, "--prompt_file", "p.json", name="file")
+    assert (status, "No prompt was given for A person" in text) == (2, True)
+
+    six = "object_class multiple_objects color spatial_relationship scene appearance_style"
+    status, text, _ = evaluate(*custom, "videos", "--dimension", six, name="six")
+    assert (status, "needs each video's object" in text) == (2, True)
+    Path("m.csv").write_text(
+        "Video;Object;Colour;Relation;Scene;Style\na cat-0.mp4;Cat and dog;Red;left of;Farm;ink"
+    )
+    evaluate(*custom, "videos", "--dimension", six, "--manifest", "m.csv", name="six")
+    scores = pd.read_csv("evaluation_results/kinemetric/six/scores.csv")
+    described = scores.query("video == 'a cat-0.mp4' and metric != 'vbench.color~detr'")
+    assert described["status"].tolist() == ["ok"] * 7
+
+
+def test_a_category_takes_the_files_that_start_with_its_prompts(evaluate, tmp_path):
+    prompt = reference.reachable(category_prompts, "food")[3]
+    for name in (f"{prompt}-0.mp4", f"{prompt}_seed7.mp4", "other-0.mp4"):
+        write_video(tmp_path / "videos" / name, panning(3))
+    mode = "--mode", "vbench_category", "--dimension", "temporal_flickering"
+    status, text, results = evaluate("--videos_path", "videos", *mode, "--category", "Food")
+    assert (status, len(names(results, "temporal_flickering"))) == (0, 2)
+    assert "Found 2 of 500" in text
+
+
+def test_results_that_are_not_ours_or_would_be_dropped_are_kept(evaluate, runs):
+    custom = "--mode", "custom_input", "--dimension", "temporal_flickering", "--videos_path"
+    assert [evaluate(*custom, runs[0])[0] for _ in range(2)] == [0, 0]
+    assert evaluate(*custom, runs[1])[0] == 2
+    Path("evaluation_results/theirs_eval_results.json").write_text("{}")
+    assert evaluate(*custom, runs[0], name="theirs")[::2] == (2, {})
+
+
+def test_a_broken_video_fails_and_the_others_reach_the_file(evaluate, runs):
+    (runs[0] / "1.mp4").write_text("broken")
+    status, text, results = evaluate(
+        "--mode", "custom_input", "--dimension", "temporal_flickering", "--videos_path", runs[0]
+    )
+    assert (status, names(results, "temporal_flickering")) == (1, ["0.mp4"])
+    assert "cannot read 1.mp4" in text

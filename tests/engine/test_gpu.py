@@ -1,0 +1,56 @@
+"""Where there is a GPU: every metric beside the CPU's, on seeded networks and with no network."""
+
+import pandas as pd
+import pytest
+import torch
+
+import kinemetric
+from kinemetric.engine.device import pick_device
+from kinemetric.video import faults
+from support.videos import carphone
+
+pytestmark = pytest.mark.skipif(pick_device().type == "cpu", reason="needs a GPU")
+
+TARGETS = {
+    "object": "person and car",
+    "color": "white",
+    "relation": "left",
+    "scene": "a",
+    "style": "ink",
+    "action": "marching",
+}
+
+
+def scores(metrics, networks, **settings):
+    source = carphone()[:48:4]
+    edits = [
+        kinemetric.Edit(
+            carphone()[start:][:48:4], source, faults.middle(source), "a man", targets=TARGETS
+        )
+        for start in (1, 2, 3)
+    ]
+    settings |= {"networks": networks, "chunks": 2, "cache": False, "progress": False}
+    result = kinemetric.score(edits, metrics, **settings)
+    assert not result.failed, result
+    return result.scores.set_index(["metric", "video"])
+
+
+@pytest.mark.parametrize("networks", ["official", "portable"])
+@pytest.mark.parametrize(
+    "metrics", ["vbench,vde", "editing.lpips,editing.ssim,editing.dover,editing.clip_edited"]
+)
+def test_in_float32_a_gpu_agrees_with_the_cpu(tiny, metrics, networks):
+    cpu = scores(metrics, networks, device="cpu")
+    gpu = scores(metrics, networks, precision="fp32")
+    pd.testing.assert_frame_equal(gpu, cpu, atol=1e-4, rtol=0)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_mixed_precision_is_signed_stays_close_and_leaves_torch_as_it_was(tiny):
+    metrics = "vbench.subject_consistency,vbench.aesthetic_quality,vbench.temporal_flickering"
+    before = torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32
+    mixed, plain = (scores(metrics, "official", precision=each) for each in ("auto", "fp32"))
+    assert before == (torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32)
+    assert 0 < (mixed["value"] - plain["value"]).abs().max() < 1e-3
+    signed = mixed["signature"].str.extract(r"precision:(\w+)")[0].groupby("metric").first()
+    assert signed.tolist() == ["fp16", "fp16", "fp32"]
