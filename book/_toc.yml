@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: install
       - file: scoring
+      - file: vbench
       - file: editing
       - file: chronomagic
       - file: videobench
@@ -19,6 +20,7 @@ parts:
       - file: developing
   - caption: Benchmarks
     chapters:
+      - file: generated/vbench
       - file: generated/vde
       - file: generated/editing
       - file: generated/chronomagic

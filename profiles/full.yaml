@@ -14,3 +14,7 @@ chronomagic:
 faults:
   # The laptop profile's results are shown. `all` measures them on the official networks.
   measure: videos
+vbench:
+  # One published model is measured again from the authors' videos. Name more to add them.
+  measure: videos
+  released: [LaVie]

@@ -66,6 +66,8 @@ class Chapter:
     of the suite."""
     own_parameters: tuple[str, ...] = ()
     """Those that a subclass takes for itself."""
+    described = False
+    """Whether its videos come with the prompts or targets that semantic dimensions need."""
 
     def __init__(
         self,
@@ -98,7 +100,9 @@ class Chapter:
             raise SetupError('videos are given, but measure is "nothing"')
         by_model = self._named_folders if self.suite else self._by_model
         self._videos: dict[str, Any] = by_model(videos) if videos else {}
-        chosen = select(metrics, networks, self.judge)
+        chosen = [
+            m for m in select(metrics, networks, self.judge) if self.described or not m.if_given
+        ]
         self.judged = [metric for metric in chosen if metric.procedure]
         free = [metric for metric in chosen if not metric.procedure]
         self._free = {metric.official_name for metric in free}

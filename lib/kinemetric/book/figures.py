@@ -22,11 +22,11 @@ from kinemetric.storage import write_atomically
 STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "kinemetric", "svg.fonttype": "none"}
 
 
-def last_frames(clips: Mapping[str, Any]) -> None:
+def last_frames(clips: Mapping[str, Any], size: float = 1.7) -> None:
     _, panels = pyplot.subplots(
-        1, len(clips), figsize=(1.7 * len(clips), 1.8), layout="constrained"
+        1, len(clips), figsize=(size * len(clips), 1.8), layout="constrained", squeeze=False
     )
-    for panel, (name, frames) in zip(panels, clips.items(), strict=True):
+    for panel, (name, frames) in zip(panels[0], clips.items(), strict=True):
         panel.imshow(frames[-1])
         panel.set_title(name, fontsize=10)
         panel.set_axis_off()

@@ -14,6 +14,8 @@ CHUNKS = 4
 class Survey(Chapter):
     """Without `metrics` it takes every suite, so a new metric joins by its record alone."""
 
+    described = True
+
     def __init__(
         self, name: str, *, metrics: str | list[str], measure: str, **parameters: Any
     ) -> None:

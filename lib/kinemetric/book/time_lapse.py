@@ -46,13 +46,13 @@ def real_videos() -> list[Pixels]:
     return [piece for shot in shots for piece in np.split(shot, len(shot) // LENGTH)]
 
 
+def generator_clips(folder: str) -> list[Edit]:
+    (table,) = pinned("fetv_data.json")
+    prompts = [json.loads(line)["prompt"] for line in table.read_bytes().splitlines()]
+    paths = pinned(f"generated_video_examples/*/{folder}/*.gif")
+    return [Edit(path, prompt=prompts[int(path.stem)], name=path.name) for path in paths]
+
+
 def generated_clips() -> Footage:
     """FETV's example clips of four generators, on the same 18 prompts."""
-
-    def of_generator(folder: str) -> list[Edit]:
-        (table,) = pinned("fetv_data.json")
-        prompts = [json.loads(line)["prompt"] for line in table.read_bytes().splitlines()]
-        paths = pinned(f"generated_video_examples/*/{folder}/*.gif")
-        return [Edit(path, prompt=prompts[int(path.stem)], name=path.name) for path in paths]
-
-    return {model: partial(of_generator, folder) for model, folder in GENERATORS.items()}
+    return {model: partial(generator_clips, folder) for model, folder in GENERATORS.items()}

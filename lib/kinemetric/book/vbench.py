@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 class VBenchChapter(Chapter):
     suite = "vbench"
+    described = True
     own_parameters = ("released", "static_filter")
 
     def __init__(
@@ -58,7 +59,7 @@ class VBenchChapter(Chapter):
     def _evaluate(self, model: str, videos: Path) -> Path:
         name, settings = re.sub(r"[/\\]", "_", model), self._settings
         bench = VBench(settings["device"], None, self.folder, networks=settings["networks"])
-        bench.seed = settings["seed"]
+        bench.seed, bench.precision = settings["seed"], self.options.precision
         asked = (metric.removeprefix("vbench.") for metric in settings["metrics"])
         result = bench.evaluate(
             videos,

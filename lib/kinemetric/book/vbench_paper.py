@@ -9,6 +9,7 @@ from kinemetric.book.chapter import Chapter
 from kinemetric.book.figures import write_if_changed
 from kinemetric.report import plots
 from kinemetric.report.grid import Grid
+from kinemetric.results.files import csv_text
 from kinemetric.results.vbench_totals import TOTAL, totals
 from kinemetric.suites.vbench.dimensions import DIMENSIONS, PARTS, QUALITY, SEMANTIC, Part
 from kinemetric.totals import SHOWN
@@ -35,7 +36,7 @@ def beside_printed(chapter: Chapter, table: pd.DataFrame, ours: pd.DataFrame, na
         columns |= {f"{total}, quoted": table[total], f"{total}, recomputed": ours[total]}
     both = pd.DataFrame(columns)
     both["largest difference"] = (ours - table[ours.columns]).abs().max(axis=1)
-    both.round(4).to_csv(chapter.out / f"{name}.csv")
+    write_if_changed(chapter.out / f"{name}.csv", csv_text(both.round(4).reset_index()))
     detail = "×100, from the dimensions printed in the papers that data/published names"
     return HTML(tables.indexed_html("Quoted and recomputed", detail, both, 2, "model"))
 
