@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from kinemetric import kernels
     from kinemetric.comparison import Comparison, compare
     from kinemetric.correlation import Correlation, correlate
+    from kinemetric.curation.pipeline import curate
+    from kinemetric.curation.rules import CurationRules
     from kinemetric.dropin.vbench import VBench
     from kinemetric.inputs.edit import Edit
     from kinemetric.judge.settings import Judge
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "Correlation",
+    "CurationRules",
     "Edit",
     "Judge",
     "Result",
@@ -28,6 +31,7 @@ __all__ = [
     "VBench",
     "compare",
     "correlate",
+    "curate",
     "estimate",
     "kernels",
     "load",
@@ -40,6 +44,7 @@ __all__ = [
 _HOMES = {
     "Comparison": "comparison",
     "Correlation": "correlation",
+    "CurationRules": "curation.rules",
     "Edit": "inputs.edit",
     "Judge": "judge.settings",
     "Result": "result",
@@ -47,6 +52,7 @@ _HOMES = {
     "VBench": "dropin.vbench",
     "compare": "comparison",
     "correlate": "correlation",
+    "curate": "curation.pipeline",
     "estimate": "scoring",
     "load": "result",
     "score": "scoring",

@@ -9,6 +9,7 @@ import typer
 
 from kinemetric.cli import (
     chronomagic,
+    curate,
     editing,
     machine,
     prompts,
@@ -34,6 +35,7 @@ app.command()(scoring.vde)
 app.add_typer(editing.app, name="editing")
 app.add_typer(chronomagic.app, name="chronomagic")
 app.command(context_settings=videobench.EITHER_SPELLING)(videobench.videobench)
+app.command()(curate.curate)
 app.command()(prompts.prompts)
 app.command("list")(machine.list_metrics)
 app.command()(machine.doctor)
