@@ -20,7 +20,7 @@ class CurationRules:
     """Whether to keep videos that bear one of ChronoMagic-Bench's ids."""
     cut_threshold: float = 25
     """Of PySceneDetect's content detector: the mean change in hue, saturation and value."""
-    join_distance: float = 0.6
+    join_distance: float = 0.55
     """Neighbouring pieces are joined if their facing ends are no further apart."""
     transition_distance: float = 0.9
     """A piece whose own ends are further apart is dropped."""

@@ -62,13 +62,20 @@ def read_metadata(table: Table | None, rules: CurationRules) -> dict[str, Facts]
     rows: dict[str, Facts] = {}
     for place, row in zip(frame.index, frame.to_dict("records"), strict=True):
         facts = {"id": row["id"], "category": row["category"]}
-        for name in needed:
-            if not (found := COUNT.fullmatch(row[name])) and row[name].lower() not in MISSING:
-                raise SetupError(f"{where}: {place}: {name} {row[name]!r} is not a whole number")
-            facts[name] = found and int(re.sub(r"\D", "", found[1]))
+        facts |= {name: _count(row[name], f"{where}: {place}: {name}") for name in needed}
         if rows.setdefault(video_key("", row["video"]), facts) != facts:
             raise SetupError(f"{where}: {place} differs from an earlier row for {row['video']}")
     return rows
+
+
+def _count(cell: str, place: str) -> int | None:
+    if found := COUNT.fullmatch(cell):
+        return int(re.sub(r"\D", "", found[1]))
+    if re.fullmatch(r"\d(\.\d+)?e\+?\d\d?", cell, re.I):
+        return round(float(cell))
+    if cell.lower() not in (*MISSING, "nan"):
+        raise SetupError(f"{place} {cell!r} is not a whole number")
+    return None
 
 
 def describe(sources: Sequence[Source], rows: dict[str, Facts]) -> None:
