@@ -9,6 +9,7 @@ parts:
       - file: editing
       - file: chronomagic
       - file: videobench
+      - file: curate
       - file: judge
       - file: local-judge
       - file: compare
@@ -24,6 +25,7 @@ parts:
       - file: generated/vde
       - file: generated/editing
       - file: generated/chronomagic
+      - file: generated/curate
       - file: generated/videobench
   - caption: Which metric can be trusted?
     chapters:

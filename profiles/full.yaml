@@ -18,3 +18,6 @@ vbench:
   # One published model is measured again from the authors' videos. Name more to add them.
   measure: videos
   released: [LaVie]
+curate:
+  # As for the faults.
+  measure: videos
