@@ -14,12 +14,12 @@ from kinemetric.judge.settings import Judge
 from kinemetric.signals.clips import UMT_FRAMES, middle_frames
 from kinemetric.signals.signal import Request
 from kinemetric.signals.stills import JPEG
-from kinemetric.suites import vbench
 from kinemetric.suites.chronomagic import amplitude
 from kinemetric.suites.chronomagic.prompts import PAPER
 from kinemetric.suites.judged import images_plan
 from kinemetric.suites.metric import Case, Metric, Options, Plan, Score
 from kinemetric.suites.registry import METRICS
+from kinemetric.suites.vbench import quality
 
 # The other stand-in for MTScore has no probabilities, which the authors' rule reads.
 STAND_IN = "~clip_b32"
@@ -37,7 +37,7 @@ def scoring_steps(networks: str) -> list[Metric]:
     """MTScore, and VBench's aesthetic quality from 0 to 10 on twelve frames."""
     if networks not in ("official", "portable"):
         raise SetupError(f"networks must be official or portable, not {networks!r}")
-    beauty = vbench.AESTHETIC if networks == "official" else vbench.AESTHETIC_PORTABLE
+    beauty = quality.AESTHETIC if networks == "official" else quality.AESTHETIC_PORTABLE
 
     def plan(case: Case, options: Options) -> Plan:
         windows = [(index,) for index in middle_frames(case.frames, UMT_FRAMES)]
