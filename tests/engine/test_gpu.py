@@ -1,5 +1,7 @@
 """Where there is a GPU: every metric beside the CPU's, on seeded networks and with no network."""
 
+from functools import partial
+
 import pandas as pd
 import pytest
 import torch
@@ -46,11 +48,15 @@ def test_in_float32_a_gpu_agrees_with_the_cpu(tiny, metrics, networks):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_mixed_precision_is_signed_stays_close_and_leaves_torch_as_it_was(tiny):
+def test_mixed_precision_is_signed_stays_close_and_leaves_torch_as_it_was(tiny, request):
     metrics = "vbench.subject_consistency,vbench.aesthetic_quality,vbench.temporal_flickering"
-    before = torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32
+    wanted = scores(metrics, "official", precision="fp32")
+    # As many training scripts do.
+    request.addfinalizer(partial(torch.set_float32_matmul_precision, "highest"))
+    torch.set_float32_matmul_precision("high")
     mixed, plain = (scores(metrics, "official", precision=each) for each in ("auto", "fp32"))
-    assert before == (torch.backends.cuda.matmul.allow_tf32, torch.backends.cudnn.allow_tf32)
+    assert torch.get_float32_matmul_precision() == "high"
+    pd.testing.assert_frame_equal(plain, wanted, atol=1e-7, rtol=0)
     assert 0 < (mixed["value"] - plain["value"]).abs().max() < 1e-3
     signed = mixed["signature"].str.extract(r"precision:(\w+)")[0].groupby("metric").first()
     assert signed.tolist() == ["fp16", "fp16", "fp32"]

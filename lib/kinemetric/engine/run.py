@@ -31,6 +31,7 @@ from kinemetric.video.clip import Role
 # Fixed, and never spanning videos, so that a rerun adds the same numbers in the same order.
 CPU_BATCH, GPU_BATCH = 16, 64
 FRAMES_AHEAD = 8
+IN_LANES = ("cuda",)
 
 Event = Work | Moment | dict[Role, str]
 """From the decoding thread: a job's work, its frames, and then the errors of its inputs."""
@@ -83,7 +84,7 @@ class Engine:
 
     def _in_order(self, jobs: Sequence[Job], advance: Advance) -> Generator[Measured, None, None]:
         """A GPU waits for any one video's decoder, so it is fed by several."""
-        if self.device.type != "cuda":
+        if self.device.type not in IN_LANES:
             return self._lane(jobs, advance)
 
         def measure(job: Job, check: Callable[[], None]) -> Measured:
