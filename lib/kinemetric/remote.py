@@ -8,7 +8,7 @@ import os
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, Literal
@@ -78,7 +78,11 @@ class RemoteFile:
     size: int
     """0 if it is not known."""
     vbench_folder: str = ""
-    """Where VBench keeps it, under its own cache."""
+    """Where VBench keeps it, under its own cache unless it starts with `~`."""
+    archive: str = ""
+    """The zip archive of a `release` that it comes in."""
+    siblings: tuple[str, ...] = ()
+    """The files that are unpacked along with it, to download the archive once."""
 
     @property
     def checksum(self) -> str:
@@ -101,7 +105,9 @@ class RemoteFile:
 
     @property
     def url(self) -> str:
-        return ADDRESSES[self.host].format(**vars(self) | {"path": quote(self.path)})
+        return ADDRESSES[self.host].format(
+            **vars(self) | {"path": quote(self.archive or self.path)}
+        )
 
     @property
     def destination(self) -> Path:
@@ -110,7 +116,8 @@ class RemoteFile:
 
     def find(self) -> Path | None:
         """The local copy, if there is one. Touches no network."""
-        theirs = [vbench_cache() / self.vbench_folder / self.path] if self.vbench_folder else []
+        folder = vbench_cache() / Path(self.vbench_folder).expanduser()
+        theirs = [folder / self.path] if self.vbench_folder else []
         for path in (_named.get(self, self.destination), self._stored, *theirs):
             if path.is_file():
                 return path
@@ -138,6 +145,10 @@ class RemoteFile:
         return {"revision": self.revision, "repo_type": HUB_KINDS[self.host]}
 
     @property
+    def _zipped(self) -> bool:
+        return bool(self.archive) or self.host == "dropbox"
+
+    @property
     def _relative_path(self) -> Path:
         return Path(self.repository.rpartition("/")[2], self.path)
 
@@ -162,10 +173,13 @@ class RemoteFile:
 
             pooch.get_logger().setLevel(logging.WARNING)
             target = self.destination
-            if self.host == "dropbox":
+            if self._zipped:
                 with tempfile.TemporaryDirectory() as folder:
-                    archive = zipfile.Path(pooch.retrieve(self.url, None, path=folder))
-                    write_atomically(target, (archive / "models" / self.path).read_bytes())
+                    inside = "" if self.archive else "models/"
+                    archive = zipfile.Path(pooch.retrieve(self.url, None, path=folder), inside)
+                    for path in {self.path, *self.siblings}:
+                        content = (archive / path).read_bytes()
+                        write_atomically(replace(self, path=path).destination, content)
                 return target
             return Path(pooch.retrieve(self.url, self.sha256 or None, target.name, target.parent))
         except Exception as error:  # The two clients share no base class for their failures.
@@ -178,7 +192,7 @@ class RemoteFile:
             )
 
     def _unavailable(self, cause: str) -> UnavailableError:
-        unpack = f" and unpack its {self.path}" if self.host == "dropbox" else ""
+        unpack = f" and unpack its {self.path}" if self._zipped else ""
         return UnavailableError(
             f"Cannot get {self.path}: {cause}. Download {self.url}{unpack} to {self.destination}",
             needs=f"{self.path} from {self.repository}",

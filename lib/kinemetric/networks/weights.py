@@ -1,5 +1,6 @@
 """Every checkpoint that Kinemetric loads: its source, checksum and licence."""
 
+import json
 import math
 import zipfile
 from collections import OrderedDict
@@ -56,6 +57,9 @@ def read_tensors(weights: Weights) -> dict[str, torch.Tensor]:
             return {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
     mapped = zipfile.is_zipfile(path)
     try:
+        if path.suffix == ".json":  # An adapter's settings, of which the numbers are kept.
+            settings = json.loads(path.read_bytes()).items()
+            return {key: torch.tensor(n) for key, n in settings if isinstance(n, int | float)}
         # Training checkpoints hold their settings as objects. A plain mapping stands in for each.
         names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if mapped else []
         with torch.serialization.safe_globals([(OrderedDict, name) for name in names]):
@@ -89,6 +93,42 @@ DINO_S16 = Weights(
         "8d4795b8e4e327c6d841e15a2e3e6d88c45346256a43f8cdae8c26d92c806f7a",
         86_676_340,
     ),
+)
+DINOV2_B14 = Weights(
+    "dinov2_b14",
+    "Apache-2.0",
+    RemoteFile(
+        "hub",
+        "facebook/dinov2-base",
+        "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+        "model.safetensors",
+        "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+        346_345_912,
+    ),
+)
+DINOV2_S14 = Weights(
+    "dinov2_s14",
+    "Apache-2.0",
+    RemoteFile(
+        "hub",
+        "facebook/dinov2-small",
+        "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+        "model.safetensors",
+        "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+        88_249_960,
+    ),
+)
+_DREAMSIM = {
+    "dreamsim_clip": "clip_vitb16_pretrain.pth.tar",
+    "dreamsim_open_clip": "open_clip_vitb16_pretrain.pth.tar",
+    "dreamsim_lora": "ensemble_lora/adapter_model.safetensors",
+    "dreamsim_settings": "ensemble_lora/adapter_config.json",
+}
+_RELEASE: Final = ("release", "ssundaram21/dreamsim", "v0.2.0-checkpoints")
+_ARCHIVE = "dreamsim_ensemble_checkpoint.zip", tuple(_DREAMSIM.values())
+DREAMSIM_CLIP, DREAMSIM_OPEN_CLIP, DREAMSIM_LORA, DREAMSIM_SETTINGS = (
+    Weights(name, "MIT", RemoteFile(*_RELEASE, path, "", 0, "~/.cache", *_ARCHIVE))
+    for name, path in _DREAMSIM.items()
 )
 CLIP_B32 = Weights(
     "clip_b32",
