@@ -3,7 +3,7 @@
 import glob
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -66,10 +66,12 @@ class VBench:
         manifest: PathLike | None = None,
         static_filter: bool = True,
         overwrite: bool = False,
+        complete: Callable[[Selection], None] = lambda selection: None,
     ) -> Result:
         """Write `<name>_eval_results.json` and `<name>_full_info.json`, and return the tables.
 
-        `local` and `verbose` change nothing. The last three arguments are Kinemetric's own.
+        `local` and `verbose` change nothing. The last four arguments are Kinemetric's own, and
+        `complete` is for a subclass to give the videos that were found what else they need.
         """
         if read_frame:
             raise SetupError("Leave out read_frame: the standard mode takes folders of frames too")
@@ -97,6 +99,7 @@ class VBench:
         else:
             briefs = read_briefs(absolute(self.full_info_dir) if self.full_info_dir else None)
             selection = layout.standard(path, briefs, metrics, filtered, special_str)
+        complete(selection)
         chosen = _feasible(metrics, selection, bool(dimension_list))
         return self._score(chosen, options, selection, videos_path, name, overwrite)
 

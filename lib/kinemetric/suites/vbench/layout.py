@@ -68,7 +68,8 @@ def standard(
                 if place < VIDEOS_PER_PROMPT:
                     expected[f"{name}-{number}"] = number in found[name]
                 if number in found[name]:
-                    path = _one(found[name][number], DIMENSIONS[dimension].folder)
+                    column = DIMENSIONS.get(dimension)
+                    path = _one(found[name][number], column.folder if column else dimension)
                     video = path.relative_to(root).as_posix()
                     fresh = Task(root.name, video, clips[path], path, brief.prompt)
                     own.append(task := tasks.setdefault((path, sifted), fresh))
