@@ -8,7 +8,6 @@ from kinemetric.networks import weights as table
 from kinemetric.networks.checkpoint import Checkpoint
 from kinemetric.networks.dino import VisionTransformer
 from kinemetric.networks.weights import Weights
-from kinemetric.video import resize
 
 # Each backbone, with its norms' epsilon and whether it uses QuickGELU.
 BACKBONES = {
@@ -36,10 +35,8 @@ class DreamSim:
         # DINO's class token is read before its last norm.
         self.members[0].transformer.norm = lambda tokens: tokens
 
-    def __call__(self, images: Tensor) -> Tensor:
-        """B x 3 x 224 x 224 in 0..255 to B x D embeddings, centred and of unit length."""
+    def __call__(self, for_dino: Tensor, for_clip: Tensor) -> Tensor:
+        """B x 3 x 224 x 224 images, normalised for each, to B x D centred unit embeddings."""
         dino, *clips = self.members
-        for_clip = resize.normalise(images, resize.CLIP)
-        parts = dino(resize.normalise(images, resize.IMAGENET)), *(each(for_clip) for each in clips)
-        joined = torch.cat(parts, dim=1).float()
+        joined = torch.cat([dino(for_dino), *(each(for_clip) for each in clips)], dim=1).float()
         return functional.normalize(joined - joined.mean(1, keepdim=True))
