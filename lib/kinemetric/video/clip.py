@@ -39,10 +39,12 @@ class VideoInfo:
             raise VideoError("it holds no frames")
         if self.frames > MAX_FRAMES:
             raise VideoError(f"it has more than {MAX_FRAMES:,} frames, the limit")
-        if self.long_side > min(MAX_SIDE, MAX_ASPECT_RATIO * self.short_side):
+        # Photographs, such as VBench-I2V's, are larger than any video.
+        most = 2 * MAX_SIDE if self.frames == 1 else MAX_SIDE
+        if self.long_side > min(most, MAX_ASPECT_RATIO * self.short_side):
             raise VideoError(
                 f"its frames measure {self.long_side} by {self.short_side}; the limits are "
-                f"{MAX_SIDE} pixels a side and an aspect ratio of {MAX_ASPECT_RATIO}"
+                f"{most} pixels a side and an aspect ratio of {MAX_ASPECT_RATIO}"
             )
 
     @property
