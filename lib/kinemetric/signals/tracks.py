@@ -18,7 +18,7 @@ from torch.nn import functional
 from kinemetric.networks import weights
 from kinemetric.networks.cotracker import CANVAS, CoTracker, CoTracker2, CoTracker3
 from kinemetric.networks.warm import warm
-from kinemetric.signals.flow import Image, dis_flow, mismatch, small_grey, warp
+from kinemetric.signals.flow import LEAST_GAIN, Image, dis_flow, mismatch, small_grey, warp
 from kinemetric.signals.signal import ClipSignal, FrameSignal, Reader, each_window
 from kinemetric.video.clip import Pixels, Size
 from kinemetric.video.frame import Frame, floats, pixels
@@ -28,6 +28,7 @@ SUPPORT_GRID = 6
 # A point is lost if following it back misses its start, or if its surroundings no longer match.
 RETURN_PIXELS, RETURN_SHARE = 2.5, 0.2
 MOST_MISMATCH = 16
+LEAST_CORNERS, CORNERS = 4, 300
 
 
 def grid_points(side: int) -> Tensor:
@@ -150,6 +151,33 @@ class FlowReader:
         return places + step / self._to_flow, visible
 
 
+class SteadyReader(FlowReader):
+    """DIS invents motion in plain areas, and knows none outside the frame. So a point moves with
+    the picture as a whole, unless its own flow explains the change better. None is ever lost."""
+
+    def _step(self, grey: Image) -> tuple[Image, Any]:
+        places, visible = self._rows[-1][:, :2], self._rows[-1][:, 2] > 0
+        flow = dis_flow(self._grey, grey)
+        whole = _whole_motion(self._grey, flow)
+        flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
+        moved = cv2.warpAffine(grey, whole, grey.shape[::-1], flags=flags, borderMode=border)
+        gain = mismatch(self._grey, moved) - mismatch(self._grey, warp(grey, flow, 1))
+        before = (places + 0.5) * self._to_flow - 0.5
+        own = _sample(gain[..., None], before) > LEAST_GAIN
+        own &= ((before > -1) & (before < grey.shape[::-1])).all(1, keepdims=True)
+        step = np.where(own, _sample(flow, before), before @ whole[:, :2].T + whole[:, 2] - before)
+        return places + step / self._to_flow, visible
+
+
+def _whole_motion(grey: Image, flow: Image) -> Image:
+    """The shift, turn and zoom that most corners share, as a 2 x 3 matrix. Without any, none."""
+    found, fit = cv2.goodFeaturesToTrack(grey, CORNERS, 0.01, 8, blockSize=7), None
+    if found is not None and len(corners := found[:, 0]) >= LEAST_CORNERS:
+        moved = corners + _sample(flow, corners)
+        fit = cv2.estimateAffinePartial2D(corners, moved, method=cv2.LMEDS)[0]
+    return np.asarray(np.eye(2, 3) if fit is None else fit, np.float32)
+
+
 def _sample(image: Image, places: Image) -> Image:
     """H x W x C, read bilinearly at N x 2 places. OpenCV would round them to 1/32 of a pixel."""
     grid = (2 * torch.from_numpy(places) / (torch.tensor(image.shape[1::-1]) - 1) - 1)[None, None]
@@ -169,6 +197,7 @@ def _cotracker(record: weights.Weights, build: Any, reader: Callable[..., Reader
 COTRACKER2 = _cotracker(weights.COTRACKER2, CoTracker2, WindowReader)
 COTRACKER3 = _cotracker(weights.COTRACKER3, CoTracker3, WholeReader)
 DIS_TRACKS = ClipSignal(name="dis_tracks", load=lambda device: FlowReader)
+DIS_STEADY_TRACKS = ClipSignal(name="dis_steady_tracks", load=lambda device: SteadyReader)
 MASK_EXTENT = FrameSignal(
     name="mask_extent", view=pixels, load=each_window(mask_extent), cheap=True
 )
