@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from kinemetric.correlation import Correlation, correlate
     from kinemetric.curation.pipeline import curate
     from kinemetric.curation.rules import CurationRules
+    from kinemetric.dropin.i2v import VBenchI2V
     from kinemetric.dropin.vbench import VBench
     from kinemetric.inputs.edit import Edit
     from kinemetric.judge.settings import Judge
@@ -29,6 +30,7 @@ __all__ = [
     "SetupError",
     "Totals",
     "VBench",
+    "VBenchI2V",
     "compare",
     "correlate",
     "curate",
@@ -50,6 +52,7 @@ _HOMES = {
     "Result": "result",
     "Totals": "totals",
     "VBench": "dropin.vbench",
+    "VBenchI2V": "dropin.i2v",
     "compare": "comparison",
     "correlate": "correlation",
     "curate": "curation.pipeline",

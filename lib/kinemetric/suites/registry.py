@@ -7,13 +7,13 @@ from kinemetric.errors import SetupError
 from kinemetric.inputs.task import Task
 from kinemetric.judge.settings import Judge
 from kinemetric.networks.weights import Weights
-from kinemetric.suites import chronomagic, editing, vbench, vde, videobench
+from kinemetric.suites import chronomagic, editing, vbench, vbench_i2v, vde, videobench
 from kinemetric.suites.judged import seated
 from kinemetric.suites.metric import Metric
 
 METRICS = {
     metric.name: metric
-    for suite in (vbench, vde, editing, chronomagic, videobench)
+    for suite in (vbench, vbench_i2v, vde, editing, chronomagic, videobench)
     for metric in suite.METRICS
 }
 QUICK = (
