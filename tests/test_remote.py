@@ -2,10 +2,13 @@ import functools
 import hashlib
 import http.server
 import threading
+import zipfile
+from dataclasses import replace
 
 import pytest
 
 from kinemetric.errors import UnavailableError
+from kinemetric.networks import weights
 from kinemetric.remote import RemoteFile
 
 CONTENT = b"weights"
@@ -58,3 +61,18 @@ def test_the_mirror_replaces_the_network_and_is_verified(served, tmp_path, monke
     copy.write_bytes(b"other weights")
     with pytest.raises(UnavailableError, match="SHA-256"):
         FILE.fetch()
+
+
+def test_an_archive_is_downloaded_once_for_all_its_files(served, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("VBENCH_CACHE_DIR", raising=False)
+    first, second = weights.DREAMSIM_LORA.file, weights.DREAMSIM_CLIP.file
+    with pytest.raises(UnavailableError, match="and unpack its ensemble_lora/adapter_model"):
+        first.fetch()
+    with zipfile.ZipFile(served, "w") as archive:
+        for path in (*first.siblings, "models/raft-things.pth"):
+            archive.writestr(path, path)
+    assert replace(weights.RAFT.file, sha256="").fetch().read_text() == "models/raft-things.pth"
+    assert first.fetch().read_text() == first.path
+    served.unlink()
+    assert second.fetch().read_text() == second.path
