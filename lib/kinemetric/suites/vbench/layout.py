@@ -11,7 +11,7 @@ from pathlib import Path
 from kinemetric.errors import SetupError
 from kinemetric.inputs.folders import find_videos
 from kinemetric.inputs.task import Task
-from kinemetric.suites.vbench.dimensions import DIMENSIONS, VIDEOS_PER_PROMPT
+from kinemetric.suites.vbench.dimensions import DIMENSIONS
 from kinemetric.suites.vbench.prompts import Brief
 
 FLICKERING = "temporal_flickering"
@@ -60,20 +60,20 @@ def standard(
         if not (asked := [each for each in brief.dimensions if each in dimensions]):
             continue
         for dimension in asked:
+            suite = DIMENSIONS[dimension].folder if dimension in DIMENSIONS else dimension
             sifted = filtered and dimension == FLICKERING
-            numbers = [str(number) for number in range(VIDEOS_PER_PROMPT)]
+            numbers = [str(number) for number in range(brief.takes)]
             if sifted:
                 numbers = sorted(found[name]) + [n for n in numbers if n not in found[name]]
             for place, number in enumerate(numbers):
-                if place < VIDEOS_PER_PROMPT:
+                if place < brief.takes:
                     expected[f"{name}-{number}"] = number in found[name]
                 if number in found[name]:
-                    column = DIMENSIONS.get(dimension)
-                    path = _one(found[name][number], column.folder if column else dimension)
+                    path = _one(found[name][number], suite)
                     video = path.relative_to(root).as_posix()
                     fresh = Task(root.name, video, clips[path], path, brief.prompt)
                     own.append(task := tasks.setdefault((path, sifted), fresh))
-                    task.reserve = place >= VIDEOS_PER_PROMPT
+                    task.reserve = place >= brief.takes
                     task.only |= {dimension}
                     _add_targets(task, brief)
         selection.briefs.append((brief, list({task.video: task for task in own}.values())))

@@ -12,6 +12,7 @@ from typing import Any
 from kinemetric.errors import SetupError
 from kinemetric.inputs.task import clean_targets
 from kinemetric.remote import RemoteFile
+from kinemetric.suites.vbench.dimensions import VIDEOS_PER_PROMPT
 
 COMMIT = "45e79ec14e69a2187202c675d2dbce1a71843d53"
 MAX_BYTES = 200_000_000
@@ -34,6 +35,7 @@ class Brief:
     targets: Mapping[str, str] = field(default_factory=dict)
     entry: Mapping[str, Any] = field(default_factory=dict)
     """As the file of prompts has it."""
+    takes: int = VIDEOS_PER_PROMPT
 
 
 def read_json(path: Traversable) -> Any:
