@@ -66,6 +66,7 @@ class Recorder:
                 cells = (math.nan, 0.0, "undefined", score.reason)
             else:
                 cells = (score.value, score.weight, "ok", score.note)
+            if isinstance(score, Score):
                 self._terms[task.model, task.video] += [
                     (task.model, task.video, metric.name, *term) for term in score.terms.items()
                 ]

@@ -14,7 +14,7 @@ import pandas as pd
 from kinemetric.errors import SetupError
 from kinemetric.results import files
 from kinemetric.results.records import Table, read_frame, texts, title, video_key
-from kinemetric.results.summary import aggregate_of, rows_by
+from kinemetric.results.summary import aggregate_of, part_weights, rows_by
 from kinemetric.results.tables import COLUMNS, FORMAT_VERSION, Tables, make_table
 from kinemetric.stats.intervals import harmonic_mean
 from kinemetric.suites.metric import Metric, Options, official_name
@@ -89,6 +89,10 @@ def read_runs(
         found.sets = table.loc[of_set, list(COLUMNS["summary"])].astype(COLUMNS["summary"])
     found.scores = table[~table["metric"].isin(found.sets["metric"])].reset_index(drop=True)
     _fill_prompts(found)
+    # Stored weights fit one run's classes, and not those of several runs or of some of its rows.
+    if classed := [column for column, metric in found.metrics.items() if metric.class_of]:
+        own = found.scores[found.scores["metric"].isin(classed)]
+        found.scores.loc[own.index, "weight"] = part_weights(own, found.metrics)
     return found
 
 

@@ -61,12 +61,15 @@ def rows_by(table: pd.DataFrame, *columns: str) -> dict[tuple[str, ...], Codes]:
 def part_weights(scores: pd.DataFrame, metrics: Mapping[str, Metric]) -> pd.Series:
     """Factors that make each part of a model's videos weigh alike: 1 where parts are equal."""
     scored = scores[scores["status"] == "ok"]
-    parts = [metrics[m].part_of(v) for m, v in zip(scored["metric"], scored["video"], strict=True)]
+    rows = zip(
+        map(metrics.__getitem__, scored["metric"]), scored["video"], scored["prompt"], strict=True
+    )
+    parts = [m.class_of(prompt) if m.class_of else m.part_of(video) for m, video, prompt in rows]
     factors = pd.Series(1.0, scores.index)
     if any(parts):
         scored = scored.assign(part=parts)
-        whole = scored.groupby(["model", "metric"])["part"]
-        own = scored.groupby(["model", "metric", "part"])["part"].transform("size")
+        whole = scored.groupby(["model", "metric"], observed=True)["part"]
+        own = scored.groupby(["model", "metric", "part"], observed=True)["part"].transform("size")
         factors[scored.index] = whole.transform("size") / (whole.transform("nunique") * own)
     return factors
 

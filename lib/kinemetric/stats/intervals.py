@@ -28,6 +28,21 @@ def harmonic_mean(values: Floats, weights: Floats) -> Floats:
     return 1 / weighted_mean(1 / values, weights)
 
 
+@dataclass(frozen=True)
+class Evenness:
+    """The score of one group: 1 if its labels fill the classes equally, and 0 if they are all one.
+
+    Labels are equally spaced from 0 to 1. A `Sample` takes the mean over its groups.
+    """
+
+    classes: int
+
+    def __call__(self, values: Floats, weights: Floats) -> Floats:
+        members = np.rint(values[:, None] * (self.classes - 1)) == np.arange(self.classes)
+        shares, even = weights @ members / weights.sum(-1, keepdims=True), 1 / self.classes
+        return np.maximum(1 - np.sqrt(((shares - even) ** 2).sum(-1) / (1 - even)), 0).round(12)
+
+
 # Each of these is f(weighted mean of f(values)), so a group enters only through two sums.
 MEANS: dict[Aggregate, Callable[[Floats], Floats]] = {
     weighted_mean: np.asarray,
@@ -43,6 +58,16 @@ class Sample:
     values: Floats
     weights: Floats
     groups: Codes
+
+    def __post_init__(self) -> None:
+        if isinstance(self.aggregate, Evenness):
+            # Each video takes its group's score, and the groups weigh alike.
+            sizes, values = np.bincount(self.groups), np.zeros(len(self.values))
+            for own in np.split(np.argsort(self.groups), np.cumsum(sizes[sizes > 0])[:-1]):
+                values[own] = self.aggregate(self.values[own], self.weights[None, own])
+            vars(self).update(
+                aggregate=weighted_mean, values=values, weights=1 / sizes[self.groups]
+            )
 
     @cached_property
     def count(self) -> int:

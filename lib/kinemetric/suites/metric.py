@@ -195,6 +195,8 @@ class Metric:
     """How a judge is asked, if one is."""
     part_of: Callable[[str], str] = lambda video: ""
     """From a video's name to its part of the model's videos. Parts weigh alike."""
+    class_of: Callable[[str], str] | None = None
+    """The same, from its prompt."""
     oriented: bool = False
     """Whether its plan reads the `size` of its inputs."""
     caveat: str = ""
