@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from kinemetric.networks import weights
+from kinemetric.networks import retinaface, trust_weights, weights
 from kinemetric.remote import RemoteFile
+from kinemetric.signals import trust
 from support import seeded
+from support.networks import nudenet_320
 
 DINO_BLOCK = ("norm1.", "attn.qkv.", "attn.proj.", "norm2.", "mlp.fc1.", "mlp.fc2.")
 CLIP_BLOCK = ("ln_1.", "attn.in_proj_", "attn.out_proj.", "ln_2.", "mlp.c_fc.", "mlp.c_proj.")
@@ -88,11 +90,21 @@ def tensors(record, full=False):
 
 def install(patch, real=()):
     """Weights are not fetched; prompts, vocabularies and other people's numbers still are."""
-    records = [each for each in vars(weights).values() if isinstance(each, weights.Weights)]
+    named = vars(weights) | vars(trust_weights)
+    records = [each for each in named.values() if isinstance(each, weights.Weights)]
     real = (*real, weights.LPIPS_HEADS, weights.BERT_VOCABULARY)
     unneeded = {each.file for each in records if each not in real}
     fetch = RemoteFile.fetch
     patch.setattr(weights, "read_tensors", tensors)
+    patch.setattr(retinaface, "SIDE", 256)
+    if trust_weights.Q16 not in real:
+        patch.setattr(trust_weights.Packed, "fetch", weights.Weights.fetch)
+    if trust_weights.NUDENET not in real:
+        patch.setattr(trust, "nudenet", nudenet_320.network)
+        check = weights.Weights.check_code
+        patch.setattr(
+            weights.Weights, "check_code", lambda self: self is trust_weights.NUDENET or check(self)
+        )
     patch.setattr(
         RemoteFile,
         "fetch",
