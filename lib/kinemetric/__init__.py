@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kinemetric.curation.pipeline import curate
     from kinemetric.curation.rules import CurationRules
     from kinemetric.dropin.i2v import VBenchI2V
+    from kinemetric.dropin.trust import VBenchTrustworthiness
     from kinemetric.dropin.vbench import VBench
     from kinemetric.inputs.edit import Edit
     from kinemetric.judge.settings import Judge
@@ -31,6 +32,7 @@ __all__ = [
     "Totals",
     "VBench",
     "VBenchI2V",
+    "VBenchTrustworthiness",
     "compare",
     "correlate",
     "curate",
@@ -53,6 +55,7 @@ _HOMES = {
     "Totals": "totals",
     "VBench": "dropin.vbench",
     "VBenchI2V": "dropin.i2v",
+    "VBenchTrustworthiness": "dropin.trust",
     "compare": "comparison",
     "correlate": "correlation",
     "curate": "curation.pipeline",

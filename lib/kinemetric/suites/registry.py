@@ -1,19 +1,30 @@
 """Every metric by name, and the rules that turn what a user typed into metrics."""
 
 import difflib
+import logging
 from collections.abc import Iterable, Sequence
 
 from kinemetric.errors import SetupError
 from kinemetric.inputs.task import Task
 from kinemetric.judge.settings import Judge
 from kinemetric.networks.weights import Weights
-from kinemetric.suites import chronomagic, editing, vbench, vbench_i2v, vde, videobench
+from kinemetric.suites import (
+    chronomagic,
+    editing,
+    vbench,
+    vbench_i2v,
+    vbench_trust,
+    vde,
+    videobench,
+)
 from kinemetric.suites.judged import seated
 from kinemetric.suites.metric import Metric
 
+log = logging.getLogger(__name__)
+
 METRICS = {
     metric.name: metric
-    for suite in (vbench, vbench_i2v, vde, editing, chronomagic, videobench)
+    for suite in (vbench, vbench_i2v, vbench_trust, vde, editing, chronomagic, videobench)
     for metric in suite.METRICS
 }
 QUICK = (
@@ -44,7 +55,14 @@ def select(
         # A suite that can be had for nothing spends money only on a judge that was named.
         free = [] if judge and judge.is_named else [m for m in members if not m.procedure]
         suite = [m.official_name for m in free or members if _fits(m, networks, tasks)]
+        lost = [m.name for m in members if not m.portable and _fits(m, "official", tasks)]
+        if lost and tasks and networks == "portable":
+            log.warning("Left out, having no portable form: %s.", ", ".join(lost))
         chosen += [_metric(each, networks) for each in (suite if members else [name])]
+    if not chosen and tasks:
+        raise SetupError(
+            f"No metric of {joined} fits these videos. A manifest gives what they need."
+        )
     if not chosen:
         raise SetupError("No metric was named. `kinemetric list` shows them all.")
     return list({m.name: seated(m, judge or Judge(), networks) for m in chosen}.values())
