@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from kinemetric.engine.rows import Rows
 from kinemetric.signals.signal import ClipSignal, FrameSignal, Measure, Request, Values, Window
 from kinemetric.video.clip import Role
+from kinemetric.video.clipping import Clipping
 from kinemetric.video.frame import Frame, digest
 
 
@@ -36,16 +37,22 @@ class WholeCollector:
         self._request, self._turn = request, turn
         self._gathers = isinstance(request.signal, ClipSignal) and request.signal.gathers
         with turn():
-            self._made = loaded(*request.arguments)
+            self._made: Any = loaded(*request.arguments)
+        self._rows: Rows | None = None
 
-    def feed(self, index: int, frames: Mapping[Role, Frame]) -> None:
+    def feed(self, index: int, frames: Mapping[Role | Clipping, Frame]) -> None:
         for place, stream in enumerate(self._request.streams):
-            if index in stream.frames:
-                frame = frames[stream.role].fitted(stream.fit)
+            if index in stream.frames and stream.source in frames:
+                frame = frames[stream.source].fitted(stream.fit)
                 with contextlib.nullcontext() if self._gathers else self._turn():
                     self._made.feed(place, index, frame)
+                # A long video has hundreds of clips, whose readers must not all hold their frames.
+                if stream.clipping and index == stream.frames[-1]:
+                    self._rows, self._made = self.finish(), None
 
     def finish(self) -> Rows:
+        if self._rows:
+            return self._rows
         reads = isinstance(self._request.signal, ClipSignal)
         with self._turn():
             made = self._made.finish() if reads else self._made
@@ -75,10 +82,10 @@ class WindowCollector:
         self._capacity = len(windows)
         self._values: NDArray[Any] | None = None
 
-    def feed(self, index: int, moment: Mapping[Role, Frame]) -> None:
-        if index not in self._last_use:
+    def feed(self, index: int, moment: Mapping[Role | Clipping, Frame]) -> None:
+        if index not in self._last_use or self._streams[0].source not in moment:
             return
-        self._held[index] = [moment[each.role].fitted(each.fit) for each in self._streams]
+        self._held[index] = [moment[each.source].fitted(each.fit) for each in self._streams]
         for window in self._ending.pop(index, ()):
             frames = [frame for each in window for frame in self._held[each]]
             pictures = window if self._signal.cheap else b"".join(f.view(digest) for f in frames)

@@ -13,6 +13,7 @@ from kinemetric.signals.pixels import PREVIEW
 from kinemetric.signals.signal import Request, Signal, Window
 from kinemetric.suites.metric import Case, Metric, Options, Plan, failed, undefined
 from kinemetric.video.clip import Role
+from kinemetric.video.clipping import Clipping
 
 
 @dataclass
@@ -25,12 +26,13 @@ class Job:
     precision: str = "fp32"
     to_measure: dict[Key, Signal] = field(default_factory=dict)
     frames: int = 0
-    """How far it must be decoded."""
+    """How many it has to measure."""
 
     def key(self, request: Request) -> Key:
         """The role is left out, so a source shares its entries with the same file as a video."""
         streams = [(self.inputs[s.role].identity, s.fit, s.frames) for s in request.streams]
-        return DECODING, request.signal.key(self.precision), request.arguments, *streams
+        made = (s.clipping for s in request.streams if s.clipping)
+        return DECODING, request.signal.key(self.precision), request.arguments, *streams, *made
 
     def unreadable(self, role: Role, cause: str) -> str:
         path = self.inputs[role].input.path
@@ -42,6 +44,7 @@ class Job:
         video = self.inputs["video"].info
         assert video
         facts: dict[str, Any] = dict(vars(video), fps=video.fps or options.fps, **self.texts)
+        facts["cuts"] = self.inputs["video"].cuts if metric.scenes else ()
         for role, each in self.inputs.items():
             if each.error and role in (*metric.needs, *metric.uses):
                 return failed(self.unreadable(role, each.error))
@@ -61,8 +64,10 @@ class Work:
         self.job = job
         self.plans = [job.plan(metric, options) for metric in metrics]
         requests = [request for plan in self.plans for request in plan.requests]
-        of_video = (r for r in requests if any(stream.role == "video" for stream in r.streams))
+        of_video = (r for r in requests if any(stream.source == "video" for stream in r.streams))
         shown = {index for request in of_video for window in request.windows for index in window}
+        for clipping in {s.clipping for r in requests for s in r.streams if s.clipping}:
+            shown |= {clip.source[end] for clip in clipping.clips for end in (0, -1)}
         self.preview = Request(PREVIEW, [(index,) for index in shown])
         self.requests: dict[Key, Request] = {}
         self.wanted: dict[Key, set[Window]] = defaultdict(set)
@@ -76,10 +81,10 @@ class Work:
         lacking = {key: rows.lacking(self.wanted[key]) for key, rows in self.rows.items()}
         return {key: windows for key, windows in lacking.items() if windows}
 
-    def frames(self) -> dict[Role, set[int]]:
+    def frames(self) -> dict[Role | Clipping, set[int]]:
         """What must be decoded of each input."""
-        frames: dict[Role, set[int]] = defaultdict(set)
+        frames: dict[Role | Clipping, set[int]] = defaultdict(set)
         for key, windows in self.lacking().items():
             for stream in self.requests[key].streams:
-                frames[stream.role].update(stream.frames, *windows)
+                frames[stream.source].update(stream.frames, *windows)
         return frames

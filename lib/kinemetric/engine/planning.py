@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from kinemetric.engine.cache import Cache
 from kinemetric.engine.job import Job, Work
-from kinemetric.engine.probe import probe
+from kinemetric.engine.probe import probe, with_cuts
 from kinemetric.engine.progress import progress_bar
 from kinemetric.errors import SetupError
 from kinemetric.inputs.task import Input, Task
@@ -35,6 +35,8 @@ def make_jobs(
     inputs = list(dict.fromkeys(each for named in given for each in named.values()))
     orient = any(metric.oriented for metric in metrics)
     found = each(lambda one: probe(one, cache, orient), inputs, "Reading", progress)
+    if any(metric.scenes for metric in metrics):
+        found = each(lambda one: with_cuts(one, cache), found, "Finding scenes", progress)
     probed = dict(zip(inputs, found, strict=True))
     jobs: dict[tuple[str, ...], Job] = {}
     for task, named in zip(tasks, given, strict=True):
@@ -56,7 +58,9 @@ def note_what_is_lacking(jobs: Sequence[Job], work_of: Callable[[Job], Work], sh
             return job.inputs["video"].error
         work = work_of(job)
         job.to_measure = {key: work.requests[key].signal for key in work.lacking()}
-        job.frames = max((max(frames) + 1 for frames in work.frames().values()), default=0)
+        wanted = work.frames()
+        in_step = [wanted.pop(role) for role in job.inputs if role in wanted]
+        job.frames = len(set().union(*in_step)) + sum(map(len, wanted.values()))
         known = (plan.finish() for plan in work.plans if not plan.requests)
         return next((score.reason for score in known if isinstance(score, Failure)), "")
 

@@ -10,6 +10,7 @@ from kinemetric.engine.cache import Cache
 from kinemetric.errors import VideoError
 from kinemetric.inputs.task import Input
 from kinemetric.video.clip import VideoInfo, oriented
+from kinemetric.video.clipping import SCENE_THRESHOLD, find_cuts
 
 # Raised whenever a change to `video/` moves pixels or frame counts. FFmpeg's conversion of
 # 10-bit and full-range colour may move between its major versions, so these count too.
@@ -22,6 +23,7 @@ class Probed:
     identity: str = ""
     info: VideoInfo | None = None
     error: str = ""
+    cuts: tuple[int, ...] = ()
 
 
 def describe_error(error: Exception) -> str:
@@ -44,3 +46,17 @@ def probe(given: Input, cache: Cache, orient: bool) -> Probed:
     numbers = [info.frames, info.short_side, info.long_side, info.fps or math.nan]
     cache.write({"info": np.array([*numbers, bool(info.portrait)])}, key)
     return Probed(given, identity, info)
+
+
+def with_cuts(probed: Probed, cache: Cache) -> Probed:
+    """Plans depend on where scenes start, so finding that takes a decode of its own."""
+    if not (info := probed.info):
+        return probed
+    if stored := cache.read(key := (probed.identity, DECODING, "cuts", SCENE_THRESHOLD)):
+        return replace(probed, cuts=tuple(stored["cuts"].tolist()))
+    try:
+        cuts = find_cuts(probed.input.clip.frames(info, range(info.frames)))
+    except Exception as error:
+        return replace(probed, error=describe_error(error))
+    cache.write({"cuts": np.array(cuts, int)}, key)
+    return replace(probed, cuts=cuts)

@@ -1,11 +1,13 @@
 """Scoring further videos of a prompt in place of those that got no value."""
 
 import contextlib
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 
 from kinemetric.engine.run import Engine, Outcome
 from kinemetric.inputs.task import Task
+from kinemetric.suites.metric import Score
 
 
 def with_reserves(
@@ -17,12 +19,20 @@ def with_reserves(
         if task.reserve:
             waiting[task.model, task.prompt, task.only].append(task)
     due = [task for task in tasks if not task.reserve]
+    counted: Counter[object] = Counter()
     while due:
         outcomes, due = engine.run(due, progress), []
         with contextlib.closing(outcomes):
             for outcome in outcomes:
-                yield outcome
-                task, scores = outcome.task, zip(engine.metrics, outcome.scores, strict=True)
-                reserves = waiting[task.model, task.prompt, task.only]
-                if reserves and any(s.reason for metric, s in scores if task.takes(metric.name)):
+                task, scores, short = outcome.task, list(outcome.scores), False
+                for place, (metric, score) in enumerate(zip(engine.metrics, scores, strict=True)):
+                    key = task.model, task.prompt, metric.name
+                    if isinstance(score, Score) and score.firsts:
+                        allowed = score.firsts[: metric.quota - counted[key]]
+                        scores[place] = allowed[-1]
+                        counted[key] += len(allowed)
+                    if task.takes(metric.name):
+                        short |= bool(score.reason) or counted[key] < metric.quota
+                yield replace(outcome, scores=scores)
+                if short and (reserves := waiting[task.model, task.prompt, task.only]):
                     due.append(reserves.popleft())

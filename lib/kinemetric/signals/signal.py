@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from kinemetric.networks.weights import Weights
 from kinemetric.video.clip import Role
+from kinemetric.video.clipping import Clipping
 from kinemetric.video.frame import Fit, Frame
 
 Precision = Literal["fp16", "tf32", "fp32"]
@@ -86,6 +87,12 @@ class Stream:
     fit: Fit | None = None
     frames: range | tuple[int, ...] = ()
     """Those that a `ClipSignal` reads."""
+    clipping: Clipping | None = None
+    """If given, the frames that it makes of the video are read, by their own numbers."""
+
+    @property
+    def source(self) -> Role | Clipping:
+        return self.clipping or self.role
 
 
 @dataclass(frozen=True)

@@ -87,6 +87,7 @@ class Case(VideoInfo):
     action: str = ""
     camera: str = ""
     culture: str = ""
+    cuts: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,8 @@ class Score:
     """For a judged metric, in place of a value: what the judge is to see, by frame."""
     replies: Mapping[str, str] = field(default_factory=dict)
     """What the judge said, by step."""
+    firsts: Sequence["Score"] = ()
+    """For a metric with a quota: the score of the video's first clip, its first two, and so on."""
 
 
 @dataclass(frozen=True)
@@ -199,6 +202,12 @@ class Metric:
     """The same, from its prompt."""
     oriented: bool = False
     """Whether its plan reads the `size` of its inputs."""
+    scenes: bool = False
+    """Whether its plan reads the video's `cuts`."""
+    quota: int = 0
+    """How many clips of a prompt count, if not all. Every video but the first must be a reserve."""
+    fixed: Mapping[str, object] = field(default_factory=dict, hash=False)
+    """The settings that its plan was made with, for its signature."""
     caveat: str = ""
     """Said under every table that shows it."""
     options: tuple[str, ...] = ()
@@ -237,7 +246,7 @@ class Metric:
         }
 
     def settings(self, options: Options) -> dict[str, object]:
-        chosen = {name: getattr(options, name) for name in self.options}
+        chosen = {name: getattr(options, name) for name in self.options} | dict(self.fixed)
         chosen |= self.procedure.settings(options.seed) if self.procedure else {}
         return {name: value for name, value in chosen.items() if value is not None}
 

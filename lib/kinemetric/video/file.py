@@ -95,7 +95,7 @@ class VideoFile:
                 if index in wanted:
                     pixels = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
                     upright = np.ascontiguousarray(np.rot90(pixels, frame.rotation // 90), np.uint8)
-                    scaler = None if container.format.name in ANIMATIONS else partial(_scale, frame)
+                    scaler = None if container.format.name in ANIMATIONS else partial(scale, frame)
                     yield index, check_size(index, upright, info), scaler
             # With several threads, FFmpeg passes over some frames that it cannot decode.
             if index + 1 != info.frames:
@@ -118,7 +118,7 @@ class VideoFile:
             raise VideoError(f"it is damaged or not a video ({error.strerror})") from error
 
 
-def _scale(frame: av.VideoFrame, size: Size) -> Pixels:
+def scale(frame: av.VideoFrame, size: Size) -> Pixels:
     """decord's filters, and so its pixels. Its FFmpeg takes all chroma to be centred."""
     graph = av.filter.Graph()
     graph.threads = 1
