@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kinemetric.dropin.vbench import VBench, _feasible
+from kinemetric.dropin.vbench import VBench, feasible
 from kinemetric.errors import SetupError
 from kinemetric.inputs.collect import PathLike
 from kinemetric.inputs.folders import absolute
@@ -69,7 +69,7 @@ class VBenchTrustworthiness(VBench):
             selection = layout.standard(path, briefs, metrics, False)
         if not asked and (left := [each for each in TAKES if each not in metrics]):
             selection.remarks.append(f"Left out, having no portable form: {', '.join(left)}.")
-        if not (chosen := _feasible(metrics, selection, bool(asked))):
+        if not (chosen := feasible(metrics, selection, bool(asked))):
             raise SetupError(" ".join(selection.remarks))
         options = Options(seed=self.seed, precision=self.precision)
         return self._score(chosen, options, selection, videos_path, name, overwrite)

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
@@ -36,6 +36,7 @@ MODES = ("vbench_standard", "custom_input", "vbench_category")
 class VBench:
     """Without `full_info_dir`, the benchmark's own file of prompts is fetched."""
 
+    SUITE: ClassVar[str] = "vbench"
     device: str | torch.device = "auto"
     full_info_dir: PathLike | None = None
     output_path: PathLike = "evaluation_results"
@@ -73,14 +74,7 @@ class VBench:
         `local` and `verbose` change nothing. The last four arguments are Kinemetric's own, and
         `complete` is for a subclass to give the videos that were found what else they need.
         """
-        if read_frame:
-            raise SetupError("Leave out read_frame: the standard mode takes folders of frames too")
-        if not name or Path(name).name != name:
-            raise SetupError(f"The name must be a file's name, not {name!r}")
-        if mode not in MODES:
-            raise SetupError(f"The mode must be one of {', '.join(MODES)}, not {mode!r}")
-        if (prompt_list or manifest) and mode != "custom_input":
-            raise SetupError("Your own prompts, or a manifest, need the mode custom_input")
+        check_arguments(name, read_frame, mode, MODES, bool(prompt_list or manifest))
         options = Options(
             seed=self.seed,
             precision=self.precision,
@@ -100,15 +94,15 @@ class VBench:
             briefs = read_briefs(absolute(self.full_info_dir) if self.full_info_dir else None)
             selection = layout.standard(path, briefs, metrics, filtered, special_str)
         complete(selection)
-        chosen = _feasible(metrics, selection, bool(dimension_list))
+        chosen = feasible(metrics, selection, bool(dimension_list))
         return self._score(chosen, options, selection, videos_path, name, overwrite)
 
     def _metrics(self, names: Sequence[str] | None, filtered: bool) -> dict[str, list[Metric]]:
         """By dimension: its metric, and any companion, which reads the same signals."""
         asked = names if isinstance(names, str) else ",".join(names or DIMENSIONS)
         metrics = {}
-        for metric in select_in_suite("vbench", asked, self.networks):
-            dimension = official_name(short := metric.name.removeprefix("vbench."))
+        for metric in select_in_suite(self.SUITE, asked, self.networks):
+            dimension = official_name(short := metric.name.removeprefix(f"{self.SUITE}."))
             if dimension not in DIMENSIONS:
                 raise SetupError(f"{short} is no dimension. It comes with the one that it mends.")
             if dimension in metrics:
@@ -163,6 +157,20 @@ class VBench:
         return files.eval_results(result, paths)
 
 
+def check_arguments(
+    name: str, read_frame: bool, mode: str, modes: Sequence[str], own_prompts: bool
+) -> None:
+    """The second of `modes` is the one for a user's own prompts."""
+    if read_frame:
+        raise SetupError("Leave out read_frame: the standard mode takes folders of frames too")
+    if not name or Path(name).name != name:
+        raise SetupError(f"The name must be a file's name, not {name!r}")
+    if mode not in modes:
+        raise SetupError(f"The mode must be one of {', '.join(modes)}, not {mode!r}")
+    if own_prompts and mode != modes[1]:
+        raise SetupError(f"Your own prompts, or a manifest, need the mode {modes[1]}")
+
+
 def few_static(result: Result) -> str:
     scores = result.scores[result.scores["metric"].str.startswith(f"vbench.{FLICKERING}")]
     moving = scores["prompt"].isin(scores.loc[scores["reason"] == static.MOVES, "prompt"])
@@ -175,7 +183,7 @@ def few_static(result: Result) -> str:
     )
 
 
-def _feasible(
+def feasible(
     metrics: dict[str, list[Metric]], selection: Selection, named: bool
 ) -> dict[str, list[Metric]]:
     """Those that some video is for. One that was asked for by name is never left out."""
