@@ -78,6 +78,8 @@ class Run:
                 recorder.add(outcome)
         run = describe_run(chosen, options, engine.device, self.networks)
         run |= {"judge": client.usage()} if client else {}
+        seconds = [task.seconds for task in tasks if task.seconds]
+        run |= {"seconds": [min(seconds), max(seconds)]} if seconds else {}
         run |= {"remarks": list(remarks)} if remarks else {}
         result = Result(**vars(recorder.tables(run, options.seed, real.references(engine))))
         if out is not None:

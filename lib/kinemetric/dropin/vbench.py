@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -23,7 +24,12 @@ from kinemetric.storage import check_writable, write_atomically
 from kinemetric.suites.metric import Metric, Options, official_name
 from kinemetric.suites.registry import METRICS, select_in_suite
 from kinemetric.suites.vbench import custom, layout, static
-from kinemetric.suites.vbench.dimensions import COMPANIONS, DIMENSIONS, VIDEOS_PER_PROMPT
+from kinemetric.suites.vbench.dimensions import (
+    COMPANIONS,
+    DIMENSIONS,
+    LONG_FROM_SECONDS,
+    VIDEOS_PER_PROMPT,
+)
 from kinemetric.suites.vbench.layout import FLICKERING, Selection
 from kinemetric.suites.vbench.prompts import read_briefs
 
@@ -137,7 +143,8 @@ class VBench:
             )
             for task in selection.tasks
         ]
-        every = [metric for own in metrics.values() for metric in own]
+        told = partial(_check_lengths, self.SUITE)
+        every = [replace(metric, on_lengths=told) for own in metrics.values() for metric in own]
         run = Run(every, options, Judge(), self.networks, self.device, self.cache, self.progress)
         result = run.score(
             tasks, tables, overwrite, remarks=selection.remarks * bool(selection.missing)
@@ -169,6 +176,17 @@ def check_arguments(
         raise SetupError(f"The mode must be one of {', '.join(modes)}, not {mode!r}")
     if own_prompts and mode != modes[1]:
         raise SetupError(f"Your own prompts, or a manifest, need the mode {modes[1]}")
+
+
+def _check_lengths(suite: str, seconds: Sequence[float]) -> None:
+    long = sum(each >= LONG_FROM_SECONDS for each in seconds)
+    count, side, wanted = {
+        "vbench": (long, f"{LONG_FROM_SECONDS} s or more", "VBench-Long (--long)"),
+        "vbench_long": (len(seconds) - long, f"under {LONG_FROM_SECONDS} s", "VBench, not Long"),
+    }.get(suite, (0, "", ""))
+    if count:
+        text = "Videos that last %s: %d of %d. The leaderboard scores these with %s."
+        log.warning(text, side, count, len(seconds), wanted)
 
 
 def few_static(result: Result) -> str:

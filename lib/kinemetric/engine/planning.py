@@ -48,6 +48,10 @@ def make_jobs(
         ]
         key = (*contents[1:], texts.get("prompt", ""), contents[0], repr(texts), *sorted(task.only))
         jobs.setdefault(key, job).tasks.append(task)
+        if (info := job.inputs["video"].info) and info.fps:
+            task.seconds = info.frames / info.fps
+    for tell in {metric.on_lengths for metric in metrics if metric.on_lengths}:
+        tell([task.seconds for task in tasks if task.seconds and not task.reserve])
     # A judge's group is held in memory until it is whole.
     return sorted((jobs[key] for key in sorted(jobs)), key=lambda job: job.tasks[0].group)
 

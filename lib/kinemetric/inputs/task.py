@@ -55,6 +55,8 @@ class Task:
     targets: Mapping[str, str] = field(default_factory=dict)
     reserve: bool = False
     """Whether it is scored only in place of a video of its prompt that got no value."""
+    seconds: float | None = None
+    """Filled in by the engine, if the video has a frame rate of its own."""
 
     def __post_init__(self) -> None:
         # A name that is not UTF-8 arrives with lone surrogates, which no table could hold.

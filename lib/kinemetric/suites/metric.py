@@ -208,6 +208,8 @@ class Metric:
     """How many clips of a prompt count, if not all. Every video but the first must be a reserve."""
     fixed: Mapping[str, object] = field(default_factory=dict, hash=False)
     """The settings that its plan was made with, for its signature."""
+    on_lengths: Callable[[Sequence[float]], None] | None = None
+    """Given the videos' lengths in seconds, before any is scored."""
     caveat: str = ""
     """Said under every table that shows it."""
     options: tuple[str, ...] = ()

@@ -43,6 +43,8 @@ COMPANIONS = {
     "scene": "scene_words",
 }
 VIDEOS_PER_PROMPT = 5
+# The leaderboard wants VBench for shorter videos, and VBench-Long from this length on.
+LONG_FROM_SECONDS = 5
 
 
 class Part(NamedTuple):
