@@ -26,8 +26,10 @@ def in_step(
 ) -> Iterator[Moment]:
     """An input that cannot be read ends early with its cause in `errors`; the others go on."""
     cutters = {each: Cutter(each) for each in wanted if isinstance(each, Clipping)}
-    plain = {each: wanted[each] for each in wanted if isinstance(each, str)}
-    decoded = plain | {"video": set(range(each.edges[-1])) for each in cutters}
+    plain: dict[Role, set[int]] = {each: wanted[each] for each in wanted if isinstance(each, str)}
+    decoded = dict(plain)
+    for clipping in cutters:
+        decoded["video"] = set(range(clipping.edges[-1]))
 
     def stream(role: Role) -> Iterator[tuple[int, Role, Frame]]:
         given, info = inputs[role].input, inputs[role].info

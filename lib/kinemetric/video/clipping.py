@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import av
 import cv2
+import numpy as np
 
 from kinemetric.video.clip import Pixels
 
@@ -16,6 +17,8 @@ SCENE_THRESHOLD = 35.0
 # x264 cuts a frame into a slice per thread, up to a limit set by its height, and the slices move
 # its output. This many reach that limit, as VBench-Long's encoder does on a server.
 THREADS = 64
+# Without this, its output varies with the processor, and even between calls.
+OPTIONS = {"x264-params": "cpu-independent=1"}
 
 
 class Piece(NamedTuple):
@@ -64,7 +67,7 @@ class _Codec:
         self._encoder = encoder = av.CodecContext.create("libx264", "w")
         encoder.pix_fmt, encoder.thread_type, encoder.thread_count = "yuv420p", "SLICE", THREADS
         encoder.framerate, encoder.time_base = Fraction(fps), Fraction(1, fps)
-        encoder.options = {"x264-params": "cpu-independent=1"}
+        encoder.options = dict(OPTIONS)
         self._decoder = av.CodecContext.create("h264", "r")
         self._decoder.thread_count = 1
         self._packets: list[av.Packet[av.VideoStream]] = []
@@ -84,7 +87,7 @@ class _Codec:
 
 
 def rgb(frame: av.VideoFrame) -> Pixels:
-    return frame.to_ndarray(format="rgb24", threads=1)  # type: ignore[return-value]
+    return np.ascontiguousarray(frame.to_ndarray(format="rgb24", threads=1), np.uint8)
 
 
 def _planes(pixels: Pixels) -> av.VideoFrame:
