@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from kinemetric.curation.pipeline import curate
     from kinemetric.curation.rules import CurationRules
     from kinemetric.dropin.i2v import VBenchI2V
+    from kinemetric.dropin.long import VBenchLong
     from kinemetric.dropin.trust import VBenchTrustworthiness
     from kinemetric.dropin.vbench import VBench
     from kinemetric.inputs.edit import Edit
@@ -32,6 +33,7 @@ __all__ = [
     "Totals",
     "VBench",
     "VBenchI2V",
+    "VBenchLong",
     "VBenchTrustworthiness",
     "compare",
     "correlate",
@@ -56,6 +58,7 @@ _HOMES = {
     "VBench": "dropin.vbench",
     "VBenchI2V": "dropin.i2v",
     "VBenchTrustworthiness": "dropin.trust",
+    "VBenchLong": "dropin.long",
     "compare": "comparison",
     "correlate": "correlation",
     "curate": "curation.pipeline",

@@ -13,6 +13,7 @@ from kinemetric.suites import (
     editing,
     vbench,
     vbench_i2v,
+    vbench_long,
     vbench_trust,
     vde,
     videobench,
@@ -24,7 +25,16 @@ log = logging.getLogger(__name__)
 
 METRICS = {
     metric.name: metric
-    for suite in (vbench, vbench_i2v, vbench_trust, vde, editing, chronomagic, videobench)
+    for suite in (
+        vbench,
+        vbench_long,
+        vbench_i2v,
+        vbench_trust,
+        vde,
+        editing,
+        chronomagic,
+        videobench,
+    )
     for metric in suite.METRICS
 }
 QUICK = (
