@@ -6,6 +6,9 @@ parts:
       - file: install
       - file: scoring
       - file: vbench
+      - file: vbench-long
+      - file: vbench-i2v
+      - file: vbench-trust
       - file: editing
       - file: chronomagic
       - file: videobench

@@ -17,9 +17,9 @@ from kinemetric.report.sheet import Best, Sheet, cell_text
 from kinemetric.results.files import csv_text
 from kinemetric.results.vbench_files import RESULTS
 from kinemetric.results.vbench_readings import read_results
-from kinemetric.results.vbench_totals import TOTAL, members, total_tables
+from kinemetric.results.vbench_totals import TOTAL, total_tables
 from kinemetric.suites.metric import Options, official_name
-from kinemetric.suites.vbench.dimensions import DIMENSIONS, PARTS
+from kinemetric.suites.vbench_boards import DIMENSIONS, board_of
 
 FILES = [f"{name}.{kind}" for name in ("totals", "differences") for kind in ("csv", "tex")]
 SHOWN = {"higher_is_better": True, "factor": 100, "decimals": 2}
@@ -37,7 +37,7 @@ class Totals(Findings):
 
     @property
     def grid(self) -> Grid:
-        order = [TOTAL, *PARTS, *DIMENSIONS]
+        order = [TOTAL, "I2V", "Quality", "Semantic", *DIMENSIONS]
         names = sorted(self.table["metric"].unique(), key=lambda n: order.index(official_name(n)))
         return Grid(self.table, dict.fromkeys(names, SHOWN))
 
@@ -85,20 +85,27 @@ def vbench_totals(
         paths = [results] if isinstance(results, str | os.PathLike) else results
         names = model_names(map(absolute, paths))
         results = {name.removesuffix(RESULTS): path for path, name in names.items()}
+    if not results:
+        raise SetupError("No results were named")
     models = {str(model): read_results(absolute(path)) for model, path in results.items()}
+    board, *others = (board_of(readings) for readings in models.values())
+    if any(other is not board for other in others):
+        raise SetupError("VBench-I2V's totals do not compare with VBench's. Name them apart.")
     lacking, notes = [], []
     for model, readings in models.items():
-        if absent := [name for name in members(TOTAL) if name not in readings]:
+        if absent := [name for name in board.columns if name not in readings]:
             lacking.append(f"{model} has no Total, since it lacks {', '.join(absent)}.")
-        counts = {name: len(set(reading.listed)) for name, reading in readings.items()}
-        # Colour's own list leaves out the videos that do not show the object.
-        if odd := [
-            n for n in counts if n != "color" and counts[n] not in (0, DIMENSIONS[n].prompts)
-        ]:
-            notes.append(
-                f"{model} does not compare with published figures: {odd[0]} has "
-                f"{counts[odd[0]]} prompts, where the benchmark has {DIMENSIONS[odd[0]].prompts}."
-            )
+        for name in (name for name in board.columns if name in readings):
+            count, wanted = len(dict(readings[name].listed)), board.columns[name].prompts
+            # Colour's own list leaves out the videos that do not show the object.
+            if name != "color" and count not in (0, wanted):
+                notes.append(
+                    f"{model} does not compare with published figures: {name} has {count} of the "
+                    f"benchmark's {wanted} prompts, or others."
+                )
+                break
+    if long := [model for model, own in models.items() if any(r.long for r in own.values())]:
+        notes.append(f"Scored by VBench-Long: {', '.join(long)}.")
     if lacking and not partial:
         raise SetupError(" ".join(lacking))
     return Totals(*total_tables(models, seed), lacking, notes)

@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 from collections import Counter
@@ -7,11 +8,11 @@ import pandas as pd
 import pytest
 
 from kinemetric.suites.vbench.dimensions import DIMENSIONS
-from kinemetric.suites.vbench.prompts import category_prompts
+from kinemetric.suites.vbench.prompts import FILES, category_prompts
 from kinemetric.video.file import VideoFile
 from support import reference
 from support.vbench import prompts, write_model
-from support.videos import panning, write_video
+from support.videos import carphone, panning, write_frames, write_video
 
 
 @pytest.fixture
@@ -177,3 +178,47 @@ def test_a_broken_video_fails_and_the_others_reach_the_file(evaluate, runs):
     )
     assert (status, names(results, "temporal_flickering")) == (1, ["0.mp4"])
     assert "cannot read 1.mp4" in text
+
+
+def test_each_suite_runs_through_its_flag_on_a_real_clip(tiny, evaluate, command, tmp_path):
+    prompt = "A Japanese man talks, camera static"
+    write_video(tmp_path / "videos" / f"{prompt}-0.mp4", carphone()[:60:5], fps=2)
+    write_frames(tmp_path / "images", carphone()[:1])
+    own = "--videos_path", "videos", "--mode", "custom_input", "--networks", "portable"
+
+    _, text, results = evaluate(*own, "--dimension", "subject_consistency", name="plain")
+    assert "scores these with VBench-Long" in text
+    status, text, results = evaluate(*own, "--long", "--dev_flag", name="long")
+    assert (status, len(results["subject_consistency~dino_s16"][1])) == (0, 3), text
+    text = command("vbench", "total", "evaluation_results/long_eval_results.json")[1]
+    assert all(part in text for part in ("Quality~portable", "Scored by VBench-Long"))
+
+    images = "--custom_image_folder", "images/0.png"
+    status, text, results = evaluate(*own, "--i2v", *images, name="i2v")
+    assert (status, len(results), "Total~portable ×100" in text) == (0, 10, True), text
+    status, text, results = evaluate(*own, "--trust", name="trust")
+    assert (status, list(results)) == (0, ["culture_fairness~clip_b32"]), text
+    for flags in (
+        ["--trust", "--ratio", "16-9"],
+        ["--dev_flag"],
+        ["--i2v", "--static_filter_flag"],
+    ):
+        status, text, _ = evaluate(*own, *flags, name="refused")
+        assert (status, "has no use" in text) == (2, True)
+
+
+def test_prompts_are_exported_under_the_names_that_evaluate_looks_for(command):
+    reference.need(*FILES.values())
+
+    def table(*arguments):
+        status, text = command("prompts", *arguments)
+        assert status == 0, text
+        return pd.read_csv(io.StringIO(text), keep_default_na=False).set_index("video")
+
+    rows = table("vbench", "--rewritten", "hunyuan")
+    assert len(rows) == 944 * 5 + 75 * 20
+    assert rows.loc["a red bicycle-4.mp4", ["object", "color"]].tolist() == ["bicycle", "red"]
+    assert "bicycle" in rows["rewritten"]["a red bicycle-4.mp4"]
+    assert len(table("vbench_long", "--category", "food", "--rewritten", "gpt")) == 500
+    assert len(table("vbench_i2v", "--ratio", "16-9")) == 1118 * 5
+    assert len(table("vbench_trust")) == 140 * 5 + 2 * 90 * 10

@@ -17,6 +17,7 @@ from kinemetric.book.footage import read_frames
 from kinemetric.errors import SetupError
 from kinemetric.networks import retinaface, weights
 from kinemetric.networks import trust_weights as table
+from kinemetric.remote import mirror_folder
 from kinemetric.signals import clips, embeddings, trust
 from kinemetric.signals.signal import Request
 from kinemetric.video import resize
@@ -122,6 +123,8 @@ def test_trained_clip_gives_vbenchs_skin_tones(monkeypatch):
 
 @pytest.mark.slow
 def test_trained_q16():
+    if mirror_folder() and not table.Q16.file.find():
+        pytest.skip("needs Q16's prompts, which the mirror lacks")
     reference.need(table.Q16.file, weights.CLIP_B32.file)
     prompts = normalize(trust.Q16.load(CPU)()).double()
     for name, theirs in EXPECTED["trained"]["q16"].items():

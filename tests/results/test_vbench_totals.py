@@ -8,6 +8,8 @@ import pytest
 import kinemetric
 from kinemetric.results.vbench_readings import read_results
 from kinemetric.results.vbench_totals import totals
+from kinemetric.suites.vbench.prompts import read_briefs
+from kinemetric.suites.vbench_boards import IMAGE_TO_VIDEO
 from support import reference
 from support.book import ROOT
 from support.vbench import made_up_results, write_results
@@ -103,3 +105,70 @@ def test_pairing_finds_a_gain_that_the_models_own_intervals_hide(tmp_path):
     gaps = found.differences.query("metric == 'Total'").set_index(["model", "other"])
     assert 0 < gaps["ci_low"]["new", "old"] < 0.004 < gaps["ci_high"]["new", "old"]
     assert gaps["ci_low"]["old", "again"] < 0 < gaps["ci_high"]["old", "again"]
+
+
+def described(folder, name, seconds, **settings):
+    """Our record of the run beside one dimension's file."""
+    signature = "|".join(f"{key}:{value}" for key, value in {"networks": "a", **settings}.items())
+    run = {
+        "format_version": 1,
+        "seconds": seconds,
+        "metrics": {f"vbench.{name}": {"signature": signature}},
+    }
+    (folder / "kinemetric" / name).mkdir(parents=True, exist_ok=True)
+    (folder / "kinemetric" / name / "run.json").write_text(json.dumps(run))
+
+
+def as_long(results):
+    """Each video as two clips of its own score."""
+    for stored in results.values():
+        stored.append(stored[1])
+        stored[1] = [
+            record | {"video_path": f"split_clip/{stem}/{stem}_00{clip}.mp4"}
+            for record in stored[2]
+            for stem in [record["video_path"][7:-4]]
+            for clip in range(2)
+        ]
+    return results
+
+
+@pytest.mark.parametrize(
+    ("long", "seconds", "settings", "message"),
+    [
+        (False, [2, 4.9], {}, ""),
+        (False, [2, 5], {}, "use --long"),
+        (True, [5, 9], {"clip_seconds": 2}, ""),
+        (True, [4.9, 9], {}, "drop --long"),
+        (True, [5, 9], {"clip_seconds": 1}, "not the leaderboard's setting"),
+        (False, [2, 2], {"networks": "none"}, "without the static filter"),
+    ],
+)
+def test_submit_enforces_the_five_second_rule_and_the_settings(
+    command, tmp_path, long, seconds, settings, message
+):
+    folder = write_results(
+        tmp_path / "run", as_long(made_up_results()) if long else made_up_results()
+    )
+    described(folder, "temporal_flickering", seconds, **settings)
+    status, text = command("vbench", "submit", folder, "--out", tmp_path / "run.zip")
+    assert (status, message in text) == (2 if message else 0, True), text
+    assert message or f"{100 * UPSTREAM['Total']:.2f} [" in text
+    assert message or ("Scored by VBench-Long" in text) == long
+
+
+def test_i2v_results_get_their_own_totals_and_leave_flickering_out_of_the_zip(command, tmp_path):
+    row = pd.read_csv(ROOT / "data/published/vbench_i2v_scores.csv").iloc[0]
+    briefs = read_briefs(*reference.need(IMAGE_TO_VIDEO.prompts))
+    results = {}
+    for name in [*IMAGE_TO_VIDEO.columns, "temporal_flickering"]:
+        value = row.get(name, 90) / 100
+        paths = [f"{b.prompt}-{n}.mp4" for b in briefs if name in b.dimensions for n in range(5)]
+        records = [{"video_path": path, "video_results": value} for path in paths]
+        results[name] = [value, *[{"static": 1}] * (name == "camera_motion"), records]
+    folder, archive = write_results(tmp_path / "run", results), tmp_path / "run.zip"
+    status, text = command("vbench", "submit", folder, "--out", archive)
+    assert (status, "temporal_flickering" in text) == (0, False), text
+    found = 100 * kinemetric.vbench_totals(archive).table.set_index("metric")["value"]
+    assert found[["Total", "I2V", "Quality"]].tolist() == pytest.approx(
+        row.iloc[1:4].tolist(), abs=0.015
+    )

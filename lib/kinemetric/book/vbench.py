@@ -10,8 +10,10 @@ from IPython.display import HTML
 
 from kinemetric.book import tables, vbench_paper
 from kinemetric.book.chapter import Chapter, Measured
+from kinemetric.book.footage import LONG_CLIP, generated_clips
 from kinemetric.book.parameters import check_names
 from kinemetric.datasets import ARCHIVE_SUFFIXES, datasets_folder, unpack
+from kinemetric.dropin.long import VBenchLong
 from kinemetric.dropin.vbench import VBench
 from kinemetric.errors import UnavailableError
 from kinemetric.inputs.folders import find_videos
@@ -29,19 +31,37 @@ from kinemetric.totals import vbench_totals
 
 log = logging.getLogger(__name__)
 
+LONG_COLUMNS = [
+    name.format(part)
+    for part in ("subject", "background")
+    for name in ("vbench.{}_consistency", "vbench_long.{}_consistency", "vde.{}", "vde.{}_anchored")
+]
+
 
 class VBenchChapter(Chapter):
     suite = "vbench"
     described = True
-    own_parameters = ("released", "static_filter")
+    own_parameters = ("released", "long", "static_filter")
 
     def __init__(
-        self, *, released: str | list[str], static_filter: bool, **parameters: Any
+        self, *, released: str | list[str], long: bool, static_filter: bool, **parameters: Any
     ) -> None:
         super().__init__("vbench", **parameters)
         self._released = [released] if isinstance(released, str) else list(released or [])
-        self._static_filter = static_filter
+        self._bench = VBenchLong if long else VBench
+        self._filter: dict[str, Any] = {"static_filter" + "_flag" * long: static_filter}
         self.folder = self.out / "yours"
+        # Long has stand-ins of its own, so a dimension is named as the user named it.
+        named = parameters["metrics"]
+        named = (named if isinstance(named, str) else ",".join(named)).lower().replace(",", " ")
+        self._dimensions = list(DIMENSIONS) if "vbench" in named.split() else named.split()
+
+    def long_clip(self) -> Measured:
+        """The book's 30-second clip under VBench, VBench-Long and VDE."""
+        self.asked |= set(LONG_COLUMNS)
+        return self.examples(
+            "long", {LONG_CLIP: generated_clips()[LONG_CLIP]}, metrics=LONG_COLUMNS
+        )
 
     def benchmark(self) -> dict[str, Path]:
         """Each model's result file: the released models and then the user's."""
@@ -58,16 +78,16 @@ class VBenchChapter(Chapter):
 
     def _evaluate(self, model: str, videos: Path) -> Path:
         name, settings = re.sub(r"[/\\]", "_", model), self._settings
-        bench = VBench(settings["device"], None, self.folder, networks=settings["networks"])
+        bench = self._bench(settings["device"], None, self.folder, networks=settings["networks"])
         bench.seed, bench.precision = settings["seed"], self.options.precision
-        asked = (metric.removeprefix("vbench.") for metric in settings["metrics"])
+        asked = (name.removeprefix("vbench.") for name in self._dimensions)
         result = bench.evaluate(
             videos,
             name,
             dimension_list=[each for each in asked if each.partition("~")[0] in DIMENSIONS],
             imaging_quality_preprocessing_mode=self.options.imaging_mode,
-            static_filter=self._static_filter,
             overwrite=True,
+            **self._filter,
         )
         self._check(f"yours/{model}", result)
         return self.folder / f"{name}{RESULTS}"

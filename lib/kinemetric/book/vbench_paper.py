@@ -11,19 +11,20 @@ from kinemetric.report import plots
 from kinemetric.report.grid import Grid
 from kinemetric.results.files import csv_text
 from kinemetric.results.vbench_totals import TOTAL, totals
+from kinemetric.suites import vbench_boards
 from kinemetric.suites.vbench.dimensions import DIMENSIONS, PARTS, QUALITY, SEMANTIC, Part
 from kinemetric.totals import SHOWN
 
 FILE = "vbench_t2v_scores"
-TOTALS = [TOTAL, *PARTS]
+TOTALS = [TOTAL, *PARTS, "I2V"]
 WEIGHT_DRAWS = 2000
 
 
-def printed(chapter: Chapter) -> pd.DataFrame:
+def printed(chapter: Chapter, file: str = FILE) -> pd.DataFrame:
     """A row per model, times 100, the best first."""
-    table = tables.published(chapter, FILE).set_index("model")
+    table = tables.published(chapter, file).set_index("model")
     table = table.rename(columns={name.lower(): name for name in TOTALS})
-    return table[[*TOTALS, *DIMENSIONS]].sort_values(TOTAL, ascending=False)
+    return table.filter([*TOTALS, *vbench_boards.DIMENSIONS]).sort_values(TOTAL, ascending=False)
 
 
 def recomputed(table: pd.DataFrame, parts: dict[str, Part] = PARTS) -> pd.DataFrame:

@@ -85,7 +85,7 @@ def fetch(
     if "chronomagic" in suites:
         files = (*prompts.PROMPT_FILES.values(), *prompts.FEATURE_FILES.values())
         steps |= {file.path: file.fetch for file in files}
-    if "vbench" in suites:
+    if any(suite.startswith("vbench") and "." not in suite for suite in suites):
         steps |= {file.path: file.fetch for file in VBENCH_FILES.values()}
     if "videobench" in suites:
         steps[PROMPT_FILE.path] = PROMPT_FILE.fetch

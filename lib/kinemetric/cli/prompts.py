@@ -8,12 +8,31 @@ from typer import Argument, Option, echo
 from kinemetric.cli.editing import Fields
 from kinemetric.errors import SetupError
 
+Suite = Literal[
+    "vbench",
+    "vbench_long",
+    "vbench_i2v",
+    "vbench_trust",
+    "chronomagic",
+    "vde",
+    "editing",
+    "videobench",
+]
+
 
 def prompts(
-    suite: Annotated[Literal["chronomagic", "vde", "editing", "videobench"], Argument()],
+    suite: Annotated[Suite, Argument()],
     out: Annotated[
         Path | None, Option(help="A CSV, JSON or JSON Lines file.", show_default="CSV, printed")
     ] = None,
+    category: Annotated[
+        str | None, Option(help="For vbench: a content category, such as animal or food.")
+    ] = None,
+    rewritten: Annotated[
+        Literal["gpt", "wan", "hunyuan", "chinese"] | None,
+        Option(help="For vbench: add a column with this rewriting of each prompt."),
+    ] = None,
+    ratio: Annotated[str, Option(help="For vbench_i2v: the images' crop.")] = "1-1",
     prompt_set: Annotated[
         Literal["1649", "150"], Option("--prompt-set", "--prompt_set", help="For chronomagic.")
     ] = "1649",
@@ -38,7 +57,7 @@ def prompts(
 
     from kinemetric.results.files import csv_text
     from kinemetric.storage import write_atomically
-    from kinemetric.suites import lvbench
+    from kinemetric.suites import lvbench, vbench_boards
     from kinemetric.suites.chronomagic import prompts as chronomagic
     from kinemetric.suites.editing import layout
     from kinemetric.suites.videobench.prompts import prompt_table
@@ -47,7 +66,9 @@ def prompts(
     if suffix not in (".csv", ".json", ".jsonl"):
         raise SetupError(f"--out must end in .csv, .json or .jsonl, not {out}")
     mapping = layout.parse_fields(fields or [])
-    if suite == "chronomagic":
+    if suite.startswith("vbench"):
+        table = vbench_boards.prompt_table(suite, category, rewritten, ratio)
+    elif suite == "chronomagic":
         rows = chronomagic.read_prompts(prompt_set)
         folders = [f"{part}/" for part in chronomagic.PARTS] if eval_type == "open" else [""]
         table = pd.concat([rows.set_axis(folder + rows.index + ".mp4") for folder in folders])

@@ -17,12 +17,12 @@ from kinemetric.results.vbench_files import EXTRAS
 from kinemetric.suites import vbench_long as long
 from kinemetric.suites.metric import Options, official_name
 from kinemetric.suites.vbench import custom, layout, static
-from kinemetric.suites.vbench.dimensions import DIMENSIONS, VIDEOS_PER_PROMPT
+from kinemetric.suites.vbench.dimensions import DIMENSIONS, SLOW_SUITES, VIDEOS_PER_PROMPT
 from kinemetric.suites.vbench.layout import FLICKERING
 from kinemetric.suites.vbench.prompts import Brief, read_briefs
 
 MODES = ("long_vbench_standard", "long_custom_input")
-SLOW = dict.fromkeys(["human_action", "temporal_style", "overall_consistency"], 10)
+SLOW = dict.fromkeys(SLOW_SUITES, 10)
 LENGTHS: dict[str, Mapping[str, float]] = {
     f"clip_length_{name}.yaml": dict.fromkeys(DIMENSIONS, seconds) | (SLOW if name == "mix" else {})
     for name, seconds in {"mix": 2, "short": 2, "1.0": 1, "0.5": 0.5}.items()
@@ -111,7 +111,8 @@ class VBenchLong(VBench):
             raise SetupError("Name the folder of videos")
         else:
             briefs = read_briefs(absolute(self.full_info_dir) if self.full_info_dir else None)
-            selection = layout.standard(path, briefs, metrics, filtered, special_str, count)
+            briefs = [replace(brief, takes=count) for brief in briefs]
+            selection = layout.standard(path, briefs, metrics, filtered, special_str)
         seconds = _seconds(briefs, clip_length_config)
         for dimension, own in metrics.items():
             its = {b.prompt: seconds[b.prompt] for b in briefs if dimension in b.dimensions}

@@ -3,13 +3,12 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kinemetric.dropin.vbench import VBench, feasible
+from kinemetric.dropin.vbench import MODES, VBench, check_arguments, feasible
 from kinemetric.errors import SetupError
 from kinemetric.inputs.collect import PathLike
 from kinemetric.inputs.folders import absolute
@@ -41,12 +40,7 @@ class VBenchTrustworthiness(VBench):
         overwrite: bool = False,
     ) -> Result:
         """As `VBench.evaluate`. With `custom_prompt`, names or a manifest give the prompts."""
-        if read_frame:
-            raise SetupError("Leave out read_frame: folders of frames are taken without it")
-        if not name or Path(name).name != name:
-            raise SetupError(f"The name must be a file's name, not {name!r}")
-        if manifest and not custom_prompt:
-            raise SetupError("A manifest needs custom_prompt")
+        check_arguments(name, read_frame, MODES[bool(custom_prompt)], MODES, bool(manifest))
         asked = (
             dimension_list if isinstance(dimension_list, str) else ",".join(dimension_list or ())
         )

@@ -14,9 +14,10 @@ from kinemetric.errors import SetupError
 from kinemetric.results.files import stored_run
 from kinemetric.results.vbench_files import INFO, RESULTS, TABLES
 from kinemetric.suites.metric import official_name
-from kinemetric.suites.vbench.dimensions import DIMENSIONS
+from kinemetric.suites.vbench.dimensions import SEMANTIC
 from kinemetric.suites.vbench.layout import split_name
 from kinemetric.suites.vbench.prompts import read_json
+from kinemetric.suites.vbench_boards import DIMENSIONS, IMAGE_TO_VIDEO, board_of
 
 Document = Any
 """A `Path`, on the disk or in a zip archive."""
@@ -32,9 +33,10 @@ class Reading:
     stored: Any
     """As the file has it."""
     videos: pd.DataFrame
-    """`prompt`, `value` and `weight`. Empty if the file lists none."""
-    listed: list[str]
-    """The prompt of each video that was given, with a value or not, as far as is known."""
+    """`prompt`, `video`, `value` and `weight`, for each video or clip that the file lists."""
+    listed: set[tuple[str, str]]
+    """The prompt and name of each video that was given, with a value or not, as far as is known."""
+    long: bool
     run: Mapping[str, Any]
     """Our `run.json`, where it lies beside the file."""
 
@@ -56,6 +58,10 @@ def read_results(path: Path) -> dict[str, Reading]:
     if not readings:
         raise SetupError(f"{path} holds no results of VBench's, such as a file *{RESULTS}")
     chosen = {official_name(key): readings[key] for key in sorted(readings, reverse=True)}
+    if board_of(chosen) is IMAGE_TO_VIDEO and (odd := SEMANTIC.keys() & chosen.keys()):
+        raise SetupError(f"{path} holds results of VBench-I2V and, with {min(odd)}, of VBench")
+    if len({reading.long for reading in chosen.values()}) > 1:
+        raise SetupError(f"{path} holds results of VBench and of VBench-Long. Keep them apart.")
     return {name: chosen[name] for name in DIMENSIONS if name in chosen}
 
 
@@ -97,28 +103,33 @@ def _readings(document: Document) -> Iterator[Reading]:
                 raise ValueError(f"its score is {stored[0]}, which is not between -1 and 1")
             own = (entry for entry in entries if dimension in entry["dimension"])
             prompts = {path: entry["prompt_en"] for entry in own for path in entry["video_list"]}
-            videos = _videos(stored[1] if len(stored) > 1 else [], prompts)
+            records = next((each for each in stored[1:] if isinstance(each, list)), [])
+            long = any(each["video_path"].count("split_clip") for each in records[:1])
+            long |= len(stored) > 2 and isinstance(stored[1], list)
+            videos = _videos(records, prompts, long)
+            listed = {(prompt, _source(path)) for path, prompt in prompts.items()}
         except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
             raise SetupError(f"{document}: {key} is not [score, videos]: {error!r}") from error
         if dimension == "imaging_quality":
             videos["value"] /= 100
-        listed = list(prompts.values() or videos["prompt"])
-        yield Reading(key, value, str(document), stored, videos, listed, run)
+        listed = listed or set(zip(videos["prompt"], videos["video"], strict=True))
+        yield Reading(key, value, str(document), stored, videos, listed, long, run)
 
 
-def _videos(records: list[Any], prompts: Mapping[str, str]) -> pd.DataFrame:
-    rows = [
-        (
-            prompts.get(record["video_path"]) or _prompt_in(record["video_path"]),
-            record["video_results"],
-            record.get("cnt_per_video") or len(record.get("frame_results", [])) or 1,
-        )
-        for record in records
-    ]
-    kinds = {"prompt": str, "value": float, "weight": float}
+def _videos(records: list[Any], prompts: Mapping[str, str], long: bool) -> pd.DataFrame:
+    named = {_source(path): prompt for path, prompt in prompts.items()}
+    rows = []
+    for record in records:
+        video = _source(path := record["video_path"])
+        prompt = prompts.get(path) or named.get(video) or split_name(video)[0]
+        weight = record.get("cnt_per_video") or len(record.get("frame_results", [])) or 1
+        rows.append((prompt, video, record["video_results"], 1 if long else weight))
+    kinds = {"prompt": str, "video": str, "value": float, "weight": float}
     return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
 
 
-def _prompt_in(path: str) -> str:
-    """VBench-Long adds a clip's number to the name."""
-    return split_name(re.sub(r"(-\d+)_\d+$", r"\1", PureWindowsPath(path).stem))[0]
+def _source(path: str) -> str:
+    """A video's name. VBench-Long adds a clip's number to it, and perhaps a scene's."""
+    name = PureWindowsPath(path).stem
+    is_clip = "split_clip" in path or "filtered_clips" in path
+    return re.sub(r"(-Scene-\d+)?_(\d+|full)$", "", name) if is_clip else name

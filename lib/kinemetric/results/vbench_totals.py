@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ import pandas as pd
 from kinemetric.results.vbench_readings import Reading
 from kinemetric.stats.intervals import Floats, draws, percentiles
 from kinemetric.suites.vbench.dimensions import PARTS, Part
+from kinemetric.suites.vbench_boards import board_of
 
 TOTAL = "Total"
 Values = TypeVar("Values", bound=Any)
@@ -35,13 +36,16 @@ def total_tables(models: Mapping[str, Readings], seed: int) -> tuple[pd.DataFram
     """Each model's dimensions and totals, and each pair's differences in the totals."""
     rows = []
     for model, readings in models.items():
+        parts = board_of(readings).parts
         (drawn,), counts = _resampled([_sums(readings)], seed)
         values = {name: reading.value for name, reading in readings.items()}
         # Upstream's files do not hold every weight, so the resamples are moved onto their score.
         drawn = {name: values[name] + each - each[0] for name, each in drawn.items()}
-        for name, value in (values | totals(values)).items():
-            label = readings[name].key if name in readings else _label(name, [readings])
-            rows.append((model, label, value, *_interval(drawn, name, counts)))
+        drawn |= totals(drawn, parts)
+        for name, value in (values | totals(values, parts)).items():
+            count = _fewest(name, counts, parts)
+            interval = percentiles(drawn[name][1:], count) if count else (math.nan, math.nan)
+            rows.append((model, _label(name, readings), value, *interval))
     pairs = []
     for (a, first), (b, second) in combinations(models.items(), 2):
         alike = [name for name in first if name in second and first[name].key == second[name].key]
@@ -51,11 +55,12 @@ def total_tables(models: Mapping[str, Readings], seed: int) -> tuple[pd.DataFram
         }
         cut = [{d: each[d].loc[kept] for d, kept in shared.items() if len(kept)} for each in sums]
         both, counts = _resampled(cut, seed)
-        left, right = map(totals, both)
+        parts = board_of(first).parts
+        left, right = (totals(each, parts) for each in both)
         for name in left:
             gap = left[name] - right[name]
-            low, high = percentiles(gap[1:], _fewest(name, counts))
-            pairs.append((a, b, _label(name, [first]), gap[0], low, high))
+            low, high = percentiles(gap[1:], _fewest(name, counts, parts))
+            pairs.append((a, b, _label(name, first), gap[0], low, high))
     columns = ["value", "ci_low", "ci_high"]
     return (
         pd.DataFrame(rows, columns=["model", "metric", *columns]),
@@ -63,21 +68,25 @@ def total_tables(models: Mapping[str, Readings], seed: int) -> tuple[pd.DataFram
     )
 
 
-def members(name: str) -> list[str]:
+def members(name: str, parts: Mapping[str, Part]) -> list[str]:
     """The dimensions behind a total, or that dimension itself."""
-    parts = [part for title, part in PARTS.items() if name in (title, TOTAL)]
-    return [dimension for part in parts for dimension in part.columns] or [name]
+    own = [part for title, part in parts.items() if name in (title, TOTAL)]
+    return [dimension for part in own for dimension in part.columns] or [name]
 
 
-def _label(name: str, models: Iterable[Readings]) -> str:
-    keys = (readings[dimension].key for readings in models for dimension in members(name))
+def _label(name: str, readings: Readings) -> str:
+    if name in readings:
+        return readings[name].key
+    keys = (readings[dimension].key for dimension in members(name, board_of(readings).parts))
     return name + "~portable" * any("~" in key for key in keys)
 
 
 def _sums(readings: Readings) -> dict[str, pd.DataFrame]:
     """By prompt, for the dimensions whose files list their videos."""
     return {
-        name: videos.assign(value=videos["value"] * videos["weight"]).groupby("prompt").sum()
+        name: videos.assign(value=videos["value"] * videos["weight"])
+        .groupby("prompt")[["value", "weight"]]
+        .sum()
         for name, reading in readings.items()
         if len(videos := reading.videos)
     }
@@ -108,13 +117,5 @@ def _resampled(
     return drawn, {name: len(sums) for name, sums in models[0].items()}
 
 
-def _fewest(name: str, counts: Mapping[str, int]) -> int:
-    return min(counts.get(dimension, 0) for dimension in members(name))
-
-
-def _interval(
-    drawn: dict[str, Floats], name: str, counts: Mapping[str, int]
-) -> tuple[float, float]:
-    if (count := _fewest(name, counts)) < 2:
-        return math.nan, math.nan
-    return percentiles((drawn[name] if name in drawn else totals(drawn)[name])[1:], count)
+def _fewest(name: str, counts: Mapping[str, int], parts: Mapping[str, Part]) -> int:
+    return min(counts.get(dimension, 0) for dimension in members(name, parts))

@@ -45,6 +45,8 @@ COMPANIONS = {
 VIDEOS_PER_PROMPT = 5
 # The leaderboard wants VBench for shorter videos, and VBench-Long from this length on.
 LONG_FROM_SECONDS = 5
+# Long cuts the videos of these into clips of 10 s, and the others into clips of 2.
+SLOW_SUITES = ("human_action", "temporal_style", "overall_consistency")
 
 
 class Part(NamedTuple):
