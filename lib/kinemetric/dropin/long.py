@@ -1,5 +1,6 @@
 """`kinemetric.VBenchLong`, which takes the arguments of the `vbench2_beta_long` package's class."""
 
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -20,6 +21,8 @@ from kinemetric.suites.vbench import custom, layout, static
 from kinemetric.suites.vbench.dimensions import DIMENSIONS, SLOW_SUITES, VIDEOS_PER_PROMPT
 from kinemetric.suites.vbench.layout import FLICKERING
 from kinemetric.suites.vbench.prompts import Brief, read_briefs
+
+log = logging.getLogger(__name__)
 
 MODES = ("long_vbench_standard", "long_custom_input")
 SLOW = dict.fromkeys(SLOW_SUITES, 10)
@@ -130,7 +133,10 @@ class VBenchLong(VBench):
         imaging = str(imaging_quality_preprocessing_mode)
         options = Options(fps=fps, seed=self.seed, precision=self.precision, imaging_mode=imaging)
         chosen = feasible(metrics, selection, bool(dimension_list))
-        return self._score(chosen, options, selection, videos_path, name, overwrite)
+        result = self._score(chosen, options, selection, videos_path, name, overwrite)
+        if filtered and standard:
+            _tell_of_few_static(result)
+        return result
 
     def _results(self, result: Result, tasks: list[Task], paths: dict[str, str]) -> dict[str, Any]:
         """Clips go by the paths that upstream gives them, although none is written."""
@@ -153,6 +159,16 @@ class VBenchLong(VBench):
             fused = f"vbench.{dimension}" in long.TABLES
             results[key] = [mean, records] if fused else [mean, records, grouped]
         return results
+
+
+def _tell_of_few_static(result: Result) -> None:
+    own = result.scores[result.scores["metric"].str.contains(FLICKERING)]
+    counts = (
+        own.merge(result.chunks, "left", ["video", "metric"]).groupby("prompt")["chunk"].count()
+    )
+    if len(few := counts.index[counts < VIDEOS_PER_PROMPT]):
+        text = "Prompts with fewer than %d static clips: %d, such as %r."
+        log.warning(text, VIDEOS_PER_PROMPT, len(few), few[0])
 
 
 def _record(

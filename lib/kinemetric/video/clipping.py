@@ -72,6 +72,7 @@ class _Codec:
         self._decoder.thread_count = 1
         self._packets: list[av.Packet[av.VideoStream]] = []
         self._count = 0
+        self.key_frame = b""
 
     def add(self, frame: av.VideoFrame) -> None:
         if not self._count:
@@ -83,7 +84,16 @@ class _Codec:
     def read(self, ended: bool = True) -> Iterator[av.VideoFrame]:
         packets, self._packets = self._packets, []
         for packet in [*packets, *self._encoder.encode(), None] if ended else packets:
+            self.key_frame = self.key_frame or bytes(packet or b"")
             yield from self._decoder.decode(packet)
+
+    def of_key_frames(self, stored: list[bytes]) -> Iterator[av.VideoFrame]:
+        for count, data in enumerate(stored, 1):
+            decoder = av.CodecContext.create("h264", "r")
+            decoder.thread_count = 1
+            (frame,) = decoder.decode(av.Packet(data)) + decoder.decode()
+            self.add(_planes(rgb(frame)))
+            yield from self.read(count == len(stored))
 
 
 def rgb(frame: av.VideoFrame) -> Pixels:
@@ -101,7 +111,8 @@ class Cutter:
         self._clipping = clipping
         self._starting = {c.source[0]: (c, s) for s in clipping.scenes for c in s.clips}
         self._open: list[tuple[Piece, Scene, _Codec]] = []
-        self._whole, self._firsts = _Codec(clipping.fps), _Codec(clipping.fps)
+        self._whole = _Codec(clipping.fps)
+        self._firsts: list[bytes] = []
         self._place = 0
 
     def feed(self, index: int, pixels: Pixels) -> Iterator[tuple[int, av.VideoFrame]]:
@@ -125,13 +136,14 @@ class Cutter:
         if self._place != self._open[0][0].source.stop:
             return
         clip, scene, codec = self._open.pop(0)
-        for index, frame in enumerate(codec.read(), clip.start):
-            if scene.firsts and index == clip.start:
-                self._firsts.add(_planes(rgb(frame)))
-            yield index, frame
-        if scene.firsts and clip == scene.clips[-1]:
-            yield from enumerate(self._firsts.read(), scene.firsts.start)
-            self._firsts = _Codec(self._clipping.fps)
+        yield from enumerate(codec.read(), clip.start)
+        self._firsts.append(codec.key_frame)
+        if clip == scene.clips[-1]:
+            # Only now, so that this encoder's memory does not come on top of a clip's.
+            firsts, self._firsts, codec = self._firsts, [], _Codec(self._clipping.fps)
+            yield from enumerate(
+                codec.of_key_frames(firsts) if scene.firsts else (), scene.firsts.start
+            )
 
 
 def find_cuts(frames: Iterable[tuple[int, Pixels]]) -> tuple[int, ...]:
