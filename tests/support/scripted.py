@@ -50,21 +50,39 @@ ENTRIES = [
 ]
 
 
-def write_benchmark(folder):
+# For VBench-Long, whose first flickering prompt never moves and whose last mostly does.
+LONG_ENTRIES = [
+    *ENTRIES,
+    {"prompt_en": "a runner", "dimension": ["subject_consistency", "dynamic_degree"]},
+    {"prompt_en": "a hall", "dimension": ["background_consistency", "imaging_quality"]},
+    {"prompt_en": "one cat", "dimension": ["temporal_style"]},
+    *(_entry(f"a still {thing}", "temporal_flickering") for thing in ("cup", "jar", "flag")),
+]
+
+
+# Even without loss, each trip through YUV darkens a frame by up to two levels.
+LOSSLESS = {"codec": "png", "pixels": "rgba", "lift": 2}
+
+
+def write_benchmark(folder, entries=ENTRIES, lift=0, **coding):
     """Three videos of each prompt, and the file of prompts."""
-    for number, entry in enumerate(ENTRIES):
+    for number, entry in enumerate(entries):
         for take, length in enumerate(LENGTHS):
-            colours = STEP * np.array(
+            colours = lift + STEP * np.array(
                 [(number + 4, frame + 4, take + 4) for frame in range(length)]
             )
             frames = np.broadcast_to(colours[:, None, None], (length, 32, 32, 3)).astype(np.uint8)
-            write_video(folder / "videos" / f"{entry['prompt_en']}-{take}.mp4", frames)
-    (folder / "prompts.json").write_text(json.dumps(ENTRIES))
+            write_video(folder / "videos" / f"{entry['prompt_en']}-{take}.mp4", frames, **coding)
+    (folder / "prompts.json").write_text(json.dumps(entries))
     return folder / "videos", folder / "prompts.json"
 
 
 def code(colour):
     return "-".join(str(round(float(level) / STEP)) for level in colour)
+
+
+def named(frame):
+    return code(frame.pixels.mean((0, 1)))
 
 
 def detections(name):
@@ -90,6 +108,12 @@ def vector(name, length=8):
 def logits(name):
     """The first seven are near the threshold, so that both of the rule's conditions decide."""
     return torch.cat([1.5 + vector(name, 7), torch.full((393,), -9.0)])
+
+
+def flow(*names):
+    """The peak flow between two frames, either way."""
+    chance = {"24": 0, "25": 0.2, "26": 0.9}.get(names[0].partition("-")[0], 0.4)
+    return 2.0 if random.Random(" ".join(sorted(names))).random() < chance else 0.1
 
 
 def _pick(draw, options):
