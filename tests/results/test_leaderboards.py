@@ -85,6 +85,7 @@ def test_only_comparable_columns_are_ranked_or_set_in_bold():
         ("five", ours("editing.psnr", 20, 419), "protocol is 65f"),
         ("five", ours("editing.psnr", 20, 419, protocol="five"), "not named by edit type"),
         ("vbench", ours("vbench.subject_consistency", 0.9, 72), ""),
+        ("vbench", ours("vbench.temporal_flickering", 0.9, 75), "static filter"),
         ("vbench", ours("vbench.subject_consistency", 0.9, 72, ""), "no signature"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -98,9 +99,9 @@ def test_a_column_is_comparable_only_under_the_papers_settings(board, run, cause
 
 
 def test_any_prompts_ranks_on_the_published_scale_with_a_caveat():
-    run = ours("vbench.temporal_flickering", 0.9972, 4)
-    paper = pd.read_csv(PUBLISHED / "vbench_t2v_scores.csv")["temporal_flickering"]
-    assert own_rows(run, "vbench", any_prompts=True)["rank"].item() == 1 + (paper > 99.72).sum()
+    run = ours("vbench.motion_smoothness", 0.9912, 4)
+    paper = pd.read_csv(PUBLISHED / "vbench_t2v_scores.csv")["motion_smoothness"]
+    assert own_rows(run, "vbench", any_prompts=True)["rank"].item() == 1 + (paper > 99.12).sum()
     assert "That is not checked" in repr(compare(run, any_prompts=True))
 
 
