@@ -113,3 +113,10 @@ def test_cache_clear_removes_signals_only(command, runs, tmp_path):
     assert command("cache", "clear")[0] == 0
     assert not Cache().entries()
     assert (tmp_path / "cache/downloads").exists()
+
+
+def test_scoring_starts_without_the_libraries_that_only_some_networks_need():
+    check = "import sys, kinemetric.scoring; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", check], capture_output=True, text=True).stdout
+    assert "torch" in loaded.split()
+    assert not {"torchvision", "timm", "open_clip", "scenedetect", "openai"} & set(loaded.split())

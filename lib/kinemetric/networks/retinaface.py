@@ -7,7 +7,6 @@ frame's own statistics, and is an instance norm.
 import torch
 from torch import Tensor
 from torch.nn import functional
-from torchvision.ops import box_convert, nms
 
 from kinemetric.networks.checkpoint import Checkpoint
 from kinemetric.networks.weights import Weights
@@ -28,6 +27,8 @@ class RetinaFace:
 
     def __call__(self, image: Tensor) -> Tensor:
         """1 x 3 x H x W, normalised, to N x 4 corners, the likeliest first."""
+        from torchvision.ops import box_convert, nms
+
         levels = [self._candidates(*each) for each in enumerate(self._pyramid(image))]
         boxes, scores = map(torch.cat, zip(*levels, strict=True))
         sure = scores > LEAST_SCORE

@@ -9,8 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from kinemetric.networks.grit import Grit, Region
-from kinemetric.networks.grit.text import CAPTION, NAME
 from kinemetric.networks.warm import warm
 from kinemetric.networks.weights import BERT_VOCABULARY, GRIT
 from kinemetric.signals.detections import Detection, to_row
@@ -42,15 +40,19 @@ def captions_view(frame: Frame) -> Tensor:
     return resize.normalise(floats(frame), resize.IMAGENET)
 
 
-def _detection(region: Region) -> Detection:
+def _detection(region: Any) -> Detection:
     left, top, right, bottom = map(int, region.box)
     name, *caption = region.texts
     return Detection(name, (left, top, right, bottom), region.score, *caption)
 
 
-def _signal(name: str, view: Callable[[Frame], Tensor], *tasks: int) -> FrameSignal:
+def _signal(name: str, view: Callable[[Frame], Tensor], captions: bool) -> FrameSignal:
     def load(device: torch.device) -> Measure:
+        # It imports torchvision, which takes a second.
+        from kinemetric.networks.grit import Grit, text
+
         network = warm(Grit, GRIT, device)
+        tasks = (text.NAME, text.CAPTION) if captions else (text.NAME,)
 
         def measure(batch: list[tuple[Any, ...]]) -> Values:
             found = network([image for (image,) in batch], tasks)
@@ -64,5 +66,5 @@ def _signal(name: str, view: Callable[[Frame], Tensor], *tasks: int) -> FrameSig
     )
 
 
-GRIT_NAMES = _signal("names", names_view, NAME)
-GRIT_CAPTIONS = _signal("captions", captions_view, NAME, CAPTION)
+GRIT_NAMES = _signal("names", names_view, captions=False)
+GRIT_CAPTIONS = _signal("captions", captions_view, captions=True)
