@@ -25,7 +25,7 @@ lab: install ## Open the notebooks in JupyterLab
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
 test: install ## Run the quick tests
-	$(BIN)/pytest -m 'not slow'
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m 'not slow' --numprocesses auto --maxprocesses 4
 
 verify: install ## Run the slow checks: whole clips, memory, the book in a browser
 	$(BIN)/pytest -m slow

@@ -44,7 +44,7 @@ class Result(Tables):
 
     def to_latex(self) -> str:
         """The summary with a row per model, for the booktabs package."""
-        return latex_table(Grid(self.summary, self.run["metrics"]))
+        return latex_table(Grid.of(self))
 
     def __repr__(self) -> str:
         text = io.StringIO()
@@ -54,7 +54,7 @@ class Result(Tables):
         return text.getvalue().rstrip()
 
     def _repr_html_(self) -> str:
-        return table_html(Grid(self.summary, self.run["metrics"]))
+        return table_html(Grid.of(self))
 
 
 def load(folder: str | os.PathLike[str]) -> Result:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -16,10 +16,11 @@ from kinemetric.report.latex import latex_sheet
 from kinemetric.report.sheet import Best, Sheet, cell_text
 from kinemetric.results.files import csv_text
 from kinemetric.results.vbench_files import RESULTS
-from kinemetric.results.vbench_readings import read_results
+from kinemetric.results.vbench_readings import Reading, read_results
+from kinemetric.results.vbench_submission import unusual
 from kinemetric.results.vbench_totals import TOTAL, total_tables
 from kinemetric.suites.metric import Options, official_name
-from kinemetric.suites.vbench_boards import DIMENSIONS, board_of
+from kinemetric.suites.vbench_boards import DIMENSIONS, Board, board_of
 
 FILES = [f"{name}.{kind}" for name in ("totals", "differences") for kind in ("csv", "tex")]
 SHOWN = {"higher_is_better": True, "factor": 100, "decimals": 2}
@@ -91,24 +92,30 @@ def vbench_totals(
     board, *others = (board_of(readings) for readings in models.values())
     if any(other is not board for other in others):
         raise SetupError("VBench-I2V's totals do not compare with VBench's. Name them apart.")
-    lacking, notes = [], []
+    lacking, notes = [], list[str]()
     for model, readings in models.items():
         if absent := [name for name in board.columns if name not in readings]:
             lacking.append(f"{model} has no Total, since it lacks {', '.join(absent)}.")
-        for name in (name for name in board.columns if name in readings):
-            count, wanted = len(dict(readings[name].listed)), board.columns[name].prompts
-            # Colour's own list leaves out the videos that do not show the object.
-            if name != "color" and count not in (0, wanted):
-                notes.append(
-                    f"{model} does not compare with published figures: {name} has {count} of the "
-                    f"benchmark's {wanted} prompts, or others."
-                )
-                break
+        notes += _doubts(model, readings, board)
     if long := [model for model, own in models.items() if any(r.long for r in own.values())]:
         notes.append(f"Scored by VBench-Long: {', '.join(long)}.")
     if lacking and not partial:
         raise SetupError(" ".join(lacking))
     return Totals(*total_tables(models, seed), lacking, notes)
+
+
+def _doubts(model: str, readings: Mapping[str, Reading], board: Board) -> Iterator[str]:
+    if len(folders := sorted({each.folder for each in readings.values()} - {""})) > 1:
+        yield f"Check that {model} is one model: its videos lay in {' and '.join(folders)}."
+    causes = []
+    for name in (name for name in board.columns if name in readings):
+        count, wanted = len(dict(readings[name].listed)), board.columns[name].prompts
+        # Colour's own list leaves out the videos that do not show the object.
+        if name != "color" and count not in (0, wanted):
+            causes.append(f"The benchmark has {wanted} prompts for {name}, and it has {count}.")
+    settings = (fault for name, each in readings.items() for fault in unusual(name, each, board))
+    if causes := [*causes[:1], *settings]:
+        yield f"{model} does not compare with published figures. {' '.join(causes)}"
 
 
 def _difference(rows: pd.DataFrame) -> str:

@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from PIL import Image
 
+import kinemetric
+from kinemetric.book.footage import read_frames
 from kinemetric.suites.vbench.dimensions import DIMENSIONS
-from kinemetric.suites.vbench.prompts import FILES, category_prompts
+from kinemetric.suites.vbench.prompts import FILES, category_prompts, read_briefs
+from kinemetric.suites.vbench_i2v.inputs import PROMPT_FILE as I2V_PROMPTS
 from kinemetric.video.file import VideoFile
 from support import reference
 from support.vbench import prompts, write_model
@@ -48,7 +52,11 @@ def test_all_sixteen_decode_each_video_once_and_give_totals(tiny, evaluate, tmp_
     assert max(decodes.values()) == 1
     assert "Found 22 of 4,720 expected videos" in text
     assert {key.partition("~")[0] for key in results} >= DIMENSIONS.keys() - {"color"}
-    assert "Quality~portable ×100" in text
+    assert all(part in text for part in ("Quality~portable ×100", "22 videos"))
+    summary = pd.read_csv("evaluation_results/kinemetric/run/summary.csv", index_col="metric")
+    table = kinemetric.vbench_totals("evaluation_results", partial=True).table.set_index("metric")
+    for name in ("background_consistency", "appearance_style"):
+        assert table["ci_low"][name] == pytest.approx(summary["ci_low"][f"vbench.{name}"])
     assert names(results, "motion_smoothness~dis") == [
         f"{prompt}-0.mp4" for prompt in prompts("subject_consistency")[:2]
     ]
@@ -86,6 +94,15 @@ def test_the_static_filter_takes_the_first_five_still_videos(evaluate, command, 
     status, text = command("vbench", "static_filter", *shared, "--filter_scope", "all")
     assert (status, len(list(copy.parent.iterdir()))) == (1, 8)
     assert "-9.mp4" in text
+    write_video(tmp_path / "other" / f"{first}-0.mp4", panning(16, speed=0))
+    status, text = command("vbench", "static_filter", *shared, "--videos_path", "other")
+    assert (status, len(list(copy.parent.iterdir()))) == (2, 8)
+    assert (
+        "different scores for temporal_flickering"
+        in command("vbench", "total", "evaluation_results")[1]
+    )
+    text = command("vbench", "total", "evaluation_results/all_eval_results.json")[1]
+    assert "without the static filter" in text
 
 
 def test_stray_files_gifs_and_letter_case(tiny, evaluate, tmp_path):
@@ -198,6 +215,7 @@ def test_each_suite_runs_through_its_flag_on_a_real_clip(tiny, evaluate, command
     assert (status, len(results), "Total~portable ×100" in text) == (0, 10, True), text
     status, text, results = evaluate(*own, "--trust", name="trust")
     assert (status, list(results)) == (0, ["culture_fairness~clip_b32"]), text
+    assert text.count("scores these with VBench-Long") == 1, "the plain run's notice alone"
     for flags in (
         ["--trust", "--ratio", "16-9"],
         ["--dev_flag"],
@@ -222,3 +240,57 @@ def test_prompts_are_exported_under_the_names_that_evaluate_looks_for(command):
     assert len(table("vbench_long", "--category", "food", "--rewritten", "gpt")) == 500
     assert len(table("vbench_i2v", "--ratio", "16-9")) == 1118 * 5
     assert len(table("vbench_trust")) == 140 * 5 + 2 * 90 * 10
+
+
+def test_every_file_that_is_passed_over_is_counted(tiny, evaluate, tmp_path):
+    (shared, _) = sorted({*prompts("appearance_style")} & {*prompts("overall_consistency")})
+    names_ = [
+        f"{suite}/1024x576/{shared}-0.mp4" for suite in ("appearance_style", "overall_consistency")
+    ]
+    for name in (*names_, f"{shared}-5.mp4", f"{shared}-01.mp4"):
+        write_video(tmp_path / "videos" / name, panning(3))
+    asked = "--dimension", "appearance_style", "overall_consistency"
+    status, text, results = evaluate("--videos_path", "videos", *asked)
+    assert (status, [records[0]["video_path"][7:] for _, records in results.values()]) == (
+        0,
+        names_,
+    )
+    assert "passed over for their number, or for another of the same name: 2" in text
+
+
+def test_a_total_over_two_folders_of_videos_says_so(tiny, evaluate, command, runs):
+    for folder, dimension in zip(runs, ("temporal_flickering", "aesthetic_quality"), strict=True):
+        evaluate(
+            "--mode=custom_input", "--videos_path", folder, "--dimension", dimension, name=dimension
+        )
+    assert "is one model: its videos lay in" in command("vbench", "total", "evaluation_results")[1]
+
+
+def test_results_of_another_ratio_are_not_replaced(tiny, evaluate, tmp_path):
+    brief = next(
+        b for b in read_briefs(*reference.need(I2V_PROMPTS)) if "i2v_subject" in b.dimensions
+    )
+    write_video(tmp_path / "videos" / f"{brief.prompt}-0.mp4", panning(3))
+
+    def run(ratio, *flags):
+        (folder := tmp_path / "data/crop" / ratio).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(panning(1)[0]).save(folder / brief.entry["image_name"])
+        own = "--i2v", "--image_folder", "data", "--dimension", "i2v_subject"
+        return evaluate("--videos_path", "videos", *own, *flags)[:2]
+
+    assert "made from the ratio 16-9?" in run("16-9")[1]
+    assert run("16-9", "--ratio", "16-9")[0] == 0
+    status, text = run("1-1")
+    assert (status, "would drop" in text) == (2, True)
+
+
+@pytest.mark.slow
+def test_colour_and_filtered_flickering_get_values_under_long_on_seeded_networks(
+    tiny, evaluate, tmp_path
+):
+    frames = read_frames(reference.clip("nat_cat_portrait.mp4"), 40)[::8]
+    write_video(tmp_path / "videos/0.mp4", frames, fps=3)
+    Path("list.csv").write_text("video,object,color\nvideos/0.mp4,boat,white")
+    own = "--long", "--mode", "custom_input", "--manifest", "list.csv", "--static_filter_flag"
+    status, text, results = evaluate(*own, "--dimension", "color", "temporal_flickering")
+    assert (status, list(results)) == (0, ["color", "temporal_flickering"]), text

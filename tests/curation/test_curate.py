@@ -237,3 +237,20 @@ def test_memory_is_flat_in_the_length_of_the_footage(tmp_path):
         peaks.append(cost(video, tmp_path / str(seconds))["peak"])
     print(f"peak memory in MiB, on 10 and 40 seconds: {peaks}")
     assert peaks[1] <= 1.1 * peaks[0]
+
+
+def test_a_rerun_keeps_categories_and_finished_clips(curate, tmp_path):
+    (tmp_path / "facts.csv").write_text("video,category\na.mp4,sport")
+    assert curate("--metadata=facts.csv")[0] == 0
+    before = (tmp_path / "set/manifest.csv").read_bytes()
+    status, text = curate()
+    assert (status, "categories that this run would drop" in text) == (2, True)
+    # Neither a copy that sorts first nor a dry run's other clips stand in the way.
+    (tmp_path / "raw/0 copy.mp4").write_bytes((tmp_path / "raw/a.mp4").read_bytes())
+    assert curate("--metadata=facts.csv", "--dry-run", "--max-seconds=2", "--overwrite")[0] == 0
+    assert curate("--metadata=facts.csv")[0] == 0
+    assert (tmp_path / "set/manifest.csv").read_bytes() == before
+    assert len(list((tmp_path / "set/clips").iterdir())) == before.count(b"\n") - 1
+    (tmp_path / "raw/0 copy.mp4").unlink()
+    (tmp_path / "raw/a.mp4").write_text("damaged")
+    assert "whose origin cannot be read now" in curate("--metadata=facts.csv")[1]

@@ -10,9 +10,9 @@ from torchvision import ops
 import kinemetric
 from kinemetric.book.footage import read_frames
 from kinemetric.errors import SetupError
-from kinemetric.networks import grit, transformer, weights
+from kinemetric.networks import bert, grit, transformer, weights
 from kinemetric.networks.grit import backbone
-from kinemetric.networks.grit.text import CAPTION, END, NAME, Vocabulary
+from kinemetric.networks.grit.text import CAPTION, END, NAME
 from kinemetric.signals.detections import from_row
 from kinemetric.signals.grit import GRIT_CAPTIONS, GRIT_NAMES, names_view
 from kinemetric.signals.signal import Request
@@ -105,7 +105,7 @@ def test_official_size(load):
 
 def test_spelling():
     ids, texts = zip(*EXPECTED["spellings"], strict=True)
-    assert tuple(map(Vocabulary().spell, ids)) == texts
+    assert tuple(map(bert.spell, ids)) == texts
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def read(signal, wanted, video):
 def load(monkeypatch, record, size="reduced", changed=None):
     """The seeded network, in which the tensor named `changed` is a tenth larger."""
     kinemetric.unload()
-    tensors = dict(seeded.tensors.__wrapped__(record, size == "full"))
+    tensors = dict(seeded.make(record, size == "full"))
     if changed:
         tensors[changed] = 1.1 * tensors[changed]
     monkeypatch.setattr(weights, "read_tensors", lambda record: tensors)

@@ -87,8 +87,10 @@ def tensors(record, full=False):
     return _made(record, full)
 
 
-@functools.cache
-def _made(record, full):
+def make(record, full):
     if record.name in MAKERS:
         return MAKERS[record.name]()
     return importlib.import_module(f"support.networks.{record.name}").tensors(full)
+
+
+_made = functools.cache(make)

@@ -79,6 +79,7 @@ def curate(
     )
     usage = result.run.get("judge", {})
     if dry_run:
+        echo(repr(result), err=True)
         close_dry_run(pd.DataFrame.from_dict(usage, "index", columns=list(COUNTS)))
     echo("\n".join([repr(result), *usage_lines(usage), f"Manifest: {out / 'manifest.csv'}"]))
     raise Exit(int(result.failed))

@@ -67,6 +67,9 @@ def static_filter(
     check_writable(folder)
     if not overwrite:
         Ledger(folder).check_replaceable([glob.escape(store_name), f"{sifting.COPIES}/*"])
+        for listed in folder.glob("[!.]*.json"):
+            if Ledger(folder).is_ours(listed):
+                sifting.check_nothing_is_dropped(tasks, listed)
     metric = static.filtered(METRICS["vbench.temporal_flickering"], networks)
     with RAFT.file.read_from(model):
         run = Run(

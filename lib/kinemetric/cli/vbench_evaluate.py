@@ -14,6 +14,7 @@ from kinemetric.cli import options
 from kinemetric.cli.options import flag, unneeded
 from kinemetric.cli.scoring import close
 from kinemetric.errors import SetupError
+from kinemetric.storage import check_writable
 
 Mode = Literal[
     "vbench_standard",
@@ -133,6 +134,10 @@ def evaluate(
     if ngpus > 1:
         echo("--ngpus is ignored: the videos are scored on one device.", err=True)
     plain = "custom_input" if custom_input else mode.removeprefix("long_")
+    if suite and plain == "vbench_category":
+        raise SetupError(
+            f"--{suite} has no categories. Their videos can be scored as custom_input."
+        )
     if category and plain != "vbench_category":
         raise SetupError("--category needs --mode vbench_category")
     # By the flag that sets it: a keyword of `evaluate`, and its value if it was given.
@@ -142,7 +147,10 @@ def evaluate(
         "manifest": ("manifest", manifest),
         "category": ("category", category),
         "imaging_quality_preprocessing_mode": ("imaging_quality_preprocessing_mode", imaging_mode),
-        "static-filter": ("static_filter" + "_flag" * bool(suite), static_filter),
+        "no-" * (static_filter is False) + "static-filter": (
+            "static_filter" + "_flag" * bool(suite),
+            static_filter,
+        ),
         "dev_flag": ("dev_flag", dev_flag),
         "use_semantic_splitting": ("use_semantic_splitting", scenes),
         "num_of_samples_per_prompt": ("num_of_samples_per_prompt", samples),
@@ -159,7 +167,7 @@ def evaluate(
         "image_folder": ("image_folder", image_folder),
         "custom_image_folder": ("custom_image_folder", own_images),
     }
-    if trust and plain != "vbench_category":
+    if trust:
         given["mode"] = "custom_prompt", plain == "custom_input"
     bench = getattr(kinemetric, CLASSES[suite])(device, full_json_dir, output_path)
     vars(bench).update(
@@ -182,10 +190,10 @@ def evaluate(
     written, lines = output_path / f"{name}{RESULTS}", []
     if (scored := result.summary.dropna(subset="value")["metric"]).size and not trust:
         with contextlib.suppress(SetupError):  # Only companions may have a value.
-            rows = (
-                kinemetric.vbench_totals(written, partial=True, seed=seed).sheets()["totals"].rows
-            )
+            totals = kinemetric.vbench_totals(written, partial=True, seed=seed)
+            rows = totals.sheets()["totals"].rows
             lines = [f"{label} ×100: {cell}" for label, cell in rows if label[0].isupper()]
+            lines += [] if asked else totals.lacking
     have = {official_name(metric).partition(".")[2] for metric in scored}
     empty = [each for each in asked if official_name(each.lower().rpartition(".")[2]) not in have]
     lines += [f"No score, and so no entry in the file: {', '.join(empty)}"] if empty else []
@@ -218,7 +226,7 @@ def _taken(bench: Any, suite: str, given: dict[str, tuple[str, object]]) -> dict
 def _unused_name(folder: Path) -> str:
     """Reserved by making its folder, since runs of one dimension each may start together."""
     name = stamp = time.strftime("results_%Y-%m-%d-%H-%M-%S")
-    folder.mkdir(parents=True, exist_ok=True)
+    check_writable(folder)
     for number in itertools.count(2):
         with contextlib.suppress(FileExistsError):
             (folder / name).mkdir()

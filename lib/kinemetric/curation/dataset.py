@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from kinemetric.curation.writing import CLIP_NAME
 from kinemetric.errors import SetupError
 from kinemetric.results.files import csv_text
 from kinemetric.results.ledger import Ledger
+from kinemetric.suites.chronomagic.prompts import NO_CATEGORY
 
 CLIPS, RECORD = "clips", "curation.json"
 FILES = ("manifest.csv", "dropped.csv", "statistics.csv", RECORD)
@@ -84,13 +85,33 @@ def check_replaceable(out: Path, signatures: Collection[str]) -> None:
         raise _would_drop(out, f"values that this run would drop ({lost[0]})")
 
 
-def stale_clips(out: Path, wanted: Collection[Path], overwrite: bool) -> list[Path]:
-    ours = (path for path in (out / CLIPS).glob("*.mp4") if CLIP_NAME.fullmatch(path.name))
-    if (stale := sorted(path for path in ours if path not in wanted)) and not overwrite:
-        raise _would_drop(
-            out, f"{len(stale)} clips that this run would drop, such as {stale[0].name}"
+def stored_manifest(out: Path) -> pd.DataFrame:
+    if (path := out / FILES[0]).exists() and Ledger(out).is_ours(path):
+        return pd.read_csv(path, dtype=str, keep_default_na=False)
+    return pd.DataFrame(columns=["video", "origin", "category"])
+
+
+def check_nothing_is_dropped(
+    out: Path, categories: Mapping[Path, str], failures: Mapping[str, str]
+) -> None:
+    """`categories` has each clip of this run, and `failures` each video that cannot be read."""
+    rows = stored_manifest(out)[["video", "origin", "category"]].to_numpy()
+    stale = [(video, origin) for video, origin, _ in rows if out / video not in categories]
+    for video, origin in [each for each in stale if (out / each[0]).exists()][:1]:
+        cause = (
+            f", whose origin cannot be read now ({failures[origin]})" if origin in failures else ""
         )
-    return stale
+        raise _would_drop(
+            out, f"{len(stale)} clips that this run would drop, such as {video}{cause}"
+        )
+    for video, _, category in rows:
+        if category != NO_CATEGORY == categories.get(out / video):
+            raise _would_drop(out, f"categories that this run would drop, such as {category}")
+
+
+def stale_clips(out: Path, wanted: Collection[Path]) -> list[Path]:
+    ours = (path for path in (out / CLIPS).glob("*.mp4") if CLIP_NAME.fullmatch(path.name))
+    return [path for path in ours if path not in wanted]
 
 
 def _would_drop(out: Path, what: str) -> SetupError:

@@ -77,11 +77,14 @@ def curate(
     stages = Stages(out, rules, pick_device(device), Cache(cache), progress)
     describe(sources := stages.find(videos), rows)
     check_writable(out / dataset.CLIPS)
-    kept = stages.filter(sources)
+    kept = stages.filter(sources, set(dataset.stored_manifest(out)["origin"]))
     for weights in in_fetch_order(weights_of(recorded)):
         weights.fetch()
     clips = stages.cut(kept)
-    stale = dataset.stale_clips(out, clips, overwrite)
+    if not overwrite:
+        categories = {path: source.category for path, (source, _) in clips.items()}
+        failures = {each.name: each.probed.error for each in sources if each.probed.error}
+        dataset.check_nothing_is_dropped(out, categories, failures)
     manifest = stages.describe(stages.write(clips), steps, panel)
 
     run = describe_run(recorded, Options(), stages.device, networks)
@@ -93,6 +96,6 @@ def curate(
     result = dataset.Dataset(manifest, dropped.sort_values(dataset.SPAN, ignore_index=True), run)
     if not dry_run:
         result.save(out)
-        for path in stale:
+        for path in dataset.stale_clips(out, clips):
             path.unlink()
     return result

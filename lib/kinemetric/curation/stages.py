@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
@@ -59,8 +59,9 @@ class Stages:
 
         return each(source, tasks, "Reading", self.progress)
 
-    def filter(self, sources: list[Source]) -> dict[str, Source]:
-        reasons = refusals(sources, self.rules)
+    def filter(self, sources: list[Source], earlier: Container[str]) -> dict[str, Source]:
+        """Of duplicates, one that an `earlier` run kept is kept again."""
+        reasons = refusals(sorted(sources, key=lambda each: each.name not in earlier), self.rules)
         kept = {}
         for source in sources:
             if source.name in reasons:

@@ -21,6 +21,9 @@ from kinemetric.suites.vbench_i2v.dimensions import CAMERA, COMPANIONS, DIMENSIO
 
 
 class VBenchI2V(VBench):
+    LENGTH_RULE = False
+    _ratio = ""
+
     def build_full_dimension_list(self) -> list[str]:
         return list(DIMENSIONS)
 
@@ -55,8 +58,7 @@ class VBenchI2V(VBench):
         def complete(selection: Selection) -> None:
             inputs.give_cameras(selection.tasks, bool(dimension_list) or not own)
             if not own:
-                ratio = inputs.ratio_named(resolution or "1-1")
-                inputs.give_crops(selection, absolute(image_folder or inputs.CROPS), ratio)
+                inputs.give_crops(selection, absolute(image_folder or inputs.CROPS), bench._ratio)
             elif custom_image_folder:
                 inputs.give_own_images(selection, absolute(custom_image_folder))
             elif dimension_list and not others.get("manifest") and selection.tasks[0].only & IMAGED:
@@ -68,8 +70,10 @@ class VBenchI2V(VBench):
 
         others["static_filter"] = False
         prompts = self.full_info_dir or (None if own else inputs.PROMPT_FILE.fetch())
+        bench = replace(self, full_info_dir=prompts)
+        bench._ratio = "" if own else inputs.ratio_named(resolution or "1-1")
         return VBench.evaluate(
-            replace(self, full_info_dir=prompts),
+            bench,
             videos_path,
             name,
             dimension_list=dimension_list,
@@ -90,7 +94,8 @@ class VBenchI2V(VBench):
             if dimension in I2V:
                 (metric,) = select_in_suite("vbench_i2v", name, self.networks)
                 twin = METRICS.get(metric.name.replace(dimension, COMPANIONS.get(dimension, "-")))
-                metrics[dimension] = [metric, twin] if twin else [metric]
+                fixed = {"ratio": self._ratio} if self._ratio and dimension in IMAGED else {}
+                metrics[dimension] = [replace(m, fixed=fixed) for m in (metric, twin) if m]
             else:
                 metrics |= super()._metrics([name], filtered)
         return metrics

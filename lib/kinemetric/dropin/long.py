@@ -76,10 +76,10 @@ class VBenchLong(VBench):
         check_arguments(name, read_frame, mode, MODES, bool(prompt_list or manifest))
         if not isinstance(count := num_of_samples_per_prompt, int) or not 0 < count <= 1000:
             raise SetupError(f"num_of_samples_per_prompt must be from 1 to 1000, not {count!r}")
-        if not (0 <= w_inclip <= 1 and 0 <= w_clip2clip <= 1):
-            raise SetupError("w_inclip and w_clip2clip must be from 0 to 1")
         if dev_flag and (w_inclip, w_clip2clip) != (1, 0):
             raise SetupError("w_inclip and w_clip2clip count only with dev_flag turned off")
+        if not _are_shares(w_inclip, w_clip2clip):
+            raise SetupError("w_inclip and w_clip2clip must be 0 or more, and sum to 1 at most")
         branches = {}
         for metric, short, extractor, offered, table in (
             (
@@ -184,11 +184,17 @@ def _record(
     return record | (extras(value, weight, list(terms.values())) if extras else {})
 
 
+def _are_shares(first: float, second: float) -> bool:
+    return min(first, second) >= 0 and first + second <= 1 + 1e-9
+
+
 def _shares(config: PathLike | None, short: str) -> tuple[float, float]:
     keys = f"w_inclip_{short}", f"w_clip2clip_{short}"
     numbers = long.read_numbers(absolute(config)) if config else dict.fromkeys(keys, 0.5)
-    if not all(0 <= numbers.get(key, math.nan) <= 1 for key in keys):
-        raise SetupError(f"{config} must give {' and '.join(keys)}, from 0 to 1")
+    if not _are_shares(*(numbers.get(key, math.nan) for key in keys)):
+        raise SetupError(
+            f"{config} must give {' and '.join(keys)}, from 0 to 1 and with a sum of 1 at most"
+        )
     return numbers[keys[0]], numbers[keys[1]]
 
 

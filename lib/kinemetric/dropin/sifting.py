@@ -33,6 +33,16 @@ def candidates(folder: Path, scope: str) -> tuple[list[Task], list[str]]:
     return tasks, prompts
 
 
+def check_nothing_is_dropped(tasks: list[Task], listed: Path) -> None:
+    """`listed` is the list of an earlier run of ours."""
+    paths = {path for each in read_json(listed).values() for path in each["static_path"]}
+    if lost := sorted(paths - {str(task.path) for task in tasks}):
+        raise SetupError(
+            f"{listed.parent} holds {len(lost)} copies that this run would drop, such as that of "
+            f"{lost[0]}. Choose another folder, or pass --overwrite."
+        )
+
+
 def write_static(
     result: Result, tasks: list[Task], prompts: list[str], folder: Path, name: str
 ) -> int:

@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 
 
 class VBenchTrustworthiness(VBench):
+    LENGTH_RULE = False
+
     def build_full_dimension_list(self) -> list[str]:
         return list(TAKES)
 

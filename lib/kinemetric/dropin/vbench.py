@@ -43,6 +43,7 @@ class VBench:
     """Without `full_info_dir`, the benchmark's own file of prompts is fetched."""
 
     SUITE: ClassVar[str] = "vbench"
+    LENGTH_RULE: ClassVar[bool] = True
     device: str | torch.device = "auto"
     full_info_dir: PathLike | None = None
     output_path: PathLike = "evaluation_results"
@@ -74,12 +75,15 @@ class VBench:
         static_filter: bool = True,
         overwrite: bool = False,
         complete: Callable[[Selection], None] = lambda selection: None,
+        **unused: object,
     ) -> Result:
         """Write `<name>_eval_results.json` and `<name>_full_info.json`, and return the tables.
 
-        `local` and `verbose` change nothing. The last four arguments are Kinemetric's own, and
+        `local` and `verbose` change nothing. The last four named ones are Kinemetric's own, and
         `complete` is for a subclass to give the videos that were found what else they need.
         """
+        if unused:  # Upstream takes any keyword, and scripts pass some that it no longer reads.
+            log.warning("These arguments change nothing: %s", ", ".join(unused))
         check_arguments(name, read_frame, mode, MODES, bool(prompt_list or manifest))
         options = Options(
             seed=self.seed,
@@ -143,11 +147,11 @@ class VBench:
             )
             for task in selection.tasks
         ]
-        told = partial(_check_lengths, self.SUITE)
+        told = partial(_check_lengths, self.SUITE) if self.LENGTH_RULE else None
         every = [replace(metric, on_lengths=told) for own in metrics.values() for metric in own]
         run = Run(every, options, Judge(), self.networks, self.device, self.cache, self.progress)
         result = run.score(
-            tasks, tables, overwrite, remarks=selection.remarks * bool(selection.missing)
+            tasks, tables, overwrite, remarks=selection.remarks[: bool(selection.missing)]
         )
         paths = {task.video: _as_typed(task, typed) for task in tasks}
         ledger.write(
@@ -183,7 +187,7 @@ def _check_lengths(suite: str, seconds: Sequence[float]) -> None:
     count, side, wanted = {
         "vbench": (long, f"{LONG_FROM_SECONDS} s or more", "VBench-Long (--long)"),
         "vbench_long": (len(seconds) - long, f"under {LONG_FROM_SECONDS} s", "VBench, not Long"),
-    }.get(suite, (0, "", ""))
+    }[suite]
     if count:
         text = "Videos that last %s: %d of %d. The leaderboard scores these with %s."
         log.warning(text, side, count, len(seconds), wanted)

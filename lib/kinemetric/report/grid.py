@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from kinemetric.results.tables import Tables
+
 NO_VALUE = "n/a"
 INTERVAL_NOTE = (
     "In brackets: 95% bootstrap intervals over prompts, or over videos that have no prompt."
@@ -92,6 +94,7 @@ class Grid:
         """`metrics` is the entry of that name in `run.json`, and sets the order."""
         self.headings = [Heading(name, **facts) for name, facts in metrics.items()]
         self.models: list[str] = list(summary["model"].unique())
+        self._videos: Mapping[Any, int] = {}
         self._cells: dict[tuple[str, str], Cell] = {}
         for heading in self.headings:
             rows = summary[summary["metric"] == heading.name]
@@ -110,12 +113,19 @@ class Grid:
                     **known,
                 )
 
+    @classmethod
+    def of(cls, tables: Tables) -> "Grid":
+        grid = cls(tables.summary, tables.run["metrics"])
+        grid._videos = tables.scores.groupby("model")["video"].nunique().to_dict()
+        return grid
+
     def cell(self, model: str, heading: Heading) -> Cell:
         return self._cells.get((model, heading.name), Cell(heading, math.nan))
 
     def videos(self, model: str) -> int:
+        """More than any one metric has, where each has videos of its own."""
         cells = [self.cell(model, heading) for heading in self.headings]
-        return max(cell.n + cell.n_missing for cell in cells)
+        return max(self._videos.get(model, 0), *(cell.n + cell.n_missing for cell in cells))
 
     @property
     def settings(self) -> str:

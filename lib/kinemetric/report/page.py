@@ -69,7 +69,7 @@ def table_html(grid: Grid, by_model: bool = False) -> str:
 
 
 def report_html(tables: Tables) -> str:
-    grid = Grid(tables.summary, tables.run["metrics"])
+    grid = Grid.of(tables)
     reasons = _reasons(tables)
     problems = (
         tables.scores[tables.scores["reason"] != ""]

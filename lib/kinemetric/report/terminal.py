@@ -21,7 +21,7 @@ REMARKS = {
 
 
 def print_summary(tables: Tables, console: Console) -> None:
-    grid = Grid(tables.summary, tables.run["metrics"])
+    grid = Grid.of(tables)
     # One line per metric if all the models then fit side by side, and otherwise two.
     pages = _pages(grid, console.width, " ")
     for table in pages if len(pages) == 1 else _pages(grid, console.width, "\n"):

@@ -47,7 +47,8 @@ def stored_run(folder: Path) -> dict[str, Any]:
 
 def read_tables(folder: Path) -> Tables:
     if not (run := stored_run(folder)):
-        raise SetupError(f"{folder} holds no readable {RUN} of Kinemetric's")
+        inner = "".join(f". {each.parent} does" for each in sorted(folder.glob(f"*/*/{RUN}"))[:1])
+        raise SetupError(f"{folder} holds no readable {RUN} of Kinemetric's{inner}")
     if (version := run["format_version"]) != FORMAT_VERSION:
         raise SetupError(f"{folder} has result format {version}; upgrade Kinemetric to open it")
     tables: dict[str, Any] = {name: _read_table(folder, name) for name in COLUMNS}

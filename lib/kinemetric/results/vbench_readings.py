@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -37,32 +38,33 @@ class Reading:
     listed: set[tuple[str, str]]
     """The prompt and name of each video that was given, with a value or not, as far as is known."""
     long: bool
+    folder: str
+    """Where its videos lay, less any folders of VBench's own naming."""
     run: Mapping[str, Any]
     """Our `run.json`, where it lies beside the file."""
 
 
 def read_results(path: Path) -> dict[str, Reading]:
-    """By dimension. Where a dimension is there in both forms, the official one is taken."""
+    """By dimension."""
     readings: dict[str, Reading] = {}
     try:
         for document in _documents(path):
             for reading in _readings(document):
-                first = readings.setdefault(reading.key, reading)
-                if first.value != reading.value:
+                first = readings.setdefault(dimension := official_name(reading.key), reading)
+                if (first.key, first.value) != (reading.key, reading.value):
                     raise SetupError(
                         f"{first.origin} and {reading.origin} have different scores for "
-                        f"{reading.key}. Move the one that does not count."
+                        f"{dimension}. Move the one that does not count."
                     )
     except zipfile.BadZipFile as error:
         raise SetupError(f"{path} cannot be read as a zip archive: {error}") from error
     if not readings:
-        raise SetupError(f"{path} holds no results of VBench's, such as a file *{RESULTS}")
-    chosen = {official_name(key): readings[key] for key in sorted(readings, reverse=True)}
-    if board_of(chosen) is IMAGE_TO_VIDEO and (odd := SEMANTIC.keys() & chosen.keys()):
+        raise SetupError(f"{path} holds no score that enters a total. Trustworthiness has none.")
+    if board_of(readings) is IMAGE_TO_VIDEO and (odd := SEMANTIC.keys() & readings.keys()):
         raise SetupError(f"{path} holds results of VBench-I2V and, with {min(odd)}, of VBench")
-    if len({reading.long for reading in chosen.values()}) > 1:
+    if len({reading.long for reading in readings.values()}) > 1:
         raise SetupError(f"{path} holds results of VBench and of VBench-Long. Keep them apart.")
-    return {name: chosen[name] for name in DIMENSIONS if name in chosen}
+    return {name: readings[name] for name in DIMENSIONS if name in readings}
 
 
 def _documents(path: Path) -> Iterator[Document]:
@@ -107,13 +109,15 @@ def _readings(document: Document) -> Iterator[Reading]:
             long = any(each["video_path"].count("split_clip") for each in records[:1])
             long |= len(stored) > 2 and isinstance(stored[1], list)
             videos = _videos(records, prompts, long)
+            folder = "".join(_folder(each["video_path"]) for each in records[:1])
             listed = {(prompt, _source(path)) for path, prompt in prompts.items()}
         except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
-            raise SetupError(f"{document}: {key} is not [score, videos]: {error!r}") from error
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise SetupError(f"{document}: {key} is not [score, videos]: {cause}") from error
         if dimension == "imaging_quality":
             videos["value"] /= 100
         listed = listed or set(zip(videos["prompt"], videos["video"], strict=True))
-        yield Reading(key, value, str(document), stored, videos, listed, long, run)
+        yield Reading(key, value, str(document), stored, videos, listed, long, folder, run)
 
 
 def _videos(records: list[Any], prompts: Mapping[str, str], long: bool) -> pd.DataFrame:
@@ -126,6 +130,19 @@ def _videos(records: list[Any], prompts: Mapping[str, str], long: bool) -> pd.Da
         rows.append((prompt, video, record["video_results"], 1 if long else weight))
     kinds = {"prompt": str, "video": str, "value": float, "weight": float}
     return pd.DataFrame(rows, columns=list(kinds)).astype(kinds)
+
+
+def _folder(path: str) -> str:
+    own = (
+        *DIMENSIONS,
+        "split_clip",
+        "filter_results",
+        "filtered_videos",
+        "temporal_filtered_cilps",
+    )
+    return "/".join(
+        takewhile(lambda part: part not in own, path.replace("\\", "/").split("/")[:-1])
+    )
 
 
 def _source(path: str) -> str:

@@ -33,7 +33,7 @@ def faults(readings: Readings) -> Iterator[str]:
     for name, reading in readings.items():
         if others := {prompt for prompt, _ in reading.listed} - set(_prompts(board.prompts, name)):
             yield f"{name} has prompts that are not the benchmark's, such as {min(others)!r}."
-        yield from _settings(name, reading, board)
+        yield from unusual(name, reading, board)
     if board is TEXT_TO_VIDEO:
         yield from dict.fromkeys(fault for each in readings.values() for fault in _lengths(each))
 
@@ -68,11 +68,11 @@ def _lengths(reading: Reading) -> Iterator[str]:
             yield f"A video lasts {seconds[1]:.2f} s. From {LONG_FROM_SECONDS} s on, use --long."
 
 
-def _settings(name: str, reading: Reading, board: Board) -> Iterator[str]:
-    """As far as a signature of ours tells."""
+def unusual(name: str, reading: Reading, board: Board) -> Iterator[str]:
+    """Settings that are not the leaderboard's, as far as a signature of ours tells."""
     described = reading.run.get("metrics", {}).items()
     signatures = [facts["signature"] for key, facts in described if key.endswith(f".{name}")]
-    if not (given := parts("".join(signatures))):
+    if name not in board.columns or not (given := parts("".join(signatures))):
         return
     if name == FLICKERING and given["networks"] == "none":
         yield "Flickering was scored without the static filter."

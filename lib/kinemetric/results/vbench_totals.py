@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from kinemetric.results.vbench_readings import Reading
-from kinemetric.stats.intervals import Floats, draws, percentiles
+from kinemetric.stats.intervals import Floats, bootstrap_interval, draws, percentiles, weighted_mean
 from kinemetric.suites.vbench.dimensions import PARTS, Part
 from kinemetric.suites.vbench_boards import board_of
 
 TOTAL = "Total"
+NO_INTERVAL = math.nan, math.nan
 Values = TypeVar("Values", bound=Any)
 Readings = Mapping[str, Reading]
 
@@ -37,30 +38,24 @@ def total_tables(models: Mapping[str, Readings], seed: int) -> tuple[pd.DataFram
     rows = []
     for model, readings in models.items():
         parts = board_of(readings).parts
-        (drawn,), counts = _resampled([_sums(readings)], seed)
+        (drawn,), counts = _resampled([readings], seed)
         values = {name: reading.value for name, reading in readings.items()}
         # Upstream's files do not hold every weight, so the resamples are moved onto their score.
-        drawn = {name: values[name] + each - each[0] for name, each in drawn.items()}
-        drawn |= totals(drawn, parts)
-        for name, value in (values | totals(values, parts)).items():
+        drawn = totals({name: values[name] + each - each[0] for name, each in drawn.items()}, parts)
+        for name, value in totals(values, parts).items():
             count = _fewest(name, counts, parts)
-            interval = percentiles(drawn[name][1:], count) if count else (math.nan, math.nan)
+            interval = percentiles(drawn[name][1:], count) if count else NO_INTERVAL
             rows.append((model, _label(name, readings), value, *interval))
+        rows += [(model, r.key, r.value, *_own_interval(r, seed)) for r in readings.values()]
     pairs = []
     for (a, first), (b, second) in combinations(models.items(), 2):
-        alike = [name for name in first if name in second and first[name].key == second[name].key]
-        sums = [_sums({name: each[name] for name in alike}) for each in (first, second)]
-        shared = {
-            d: sums[0][d].index.intersection(sums[1][d].index) for d in sums[0] if d in sums[1]
-        }
-        cut = [{d: each[d].loc[kept] for d, kept in shared.items() if len(kept)} for each in sums]
-        both, counts = _resampled(cut, seed)
         parts = board_of(first).parts
+        both, counts = _resampled([first, second], seed)
         left, right = (totals(each, parts) for each in both)
         for name in left:
             gap = left[name] - right[name]
-            low, high = percentiles(gap[1:], _fewest(name, counts, parts))
-            pairs.append((a, b, _label(name, first), gap[0], low, high))
+            interval = percentiles(gap[1:], _fewest(name, counts, parts))
+            pairs.append((a, b, _label(name, first), gap[0], *interval))
     columns = ["value", "ci_low", "ci_high"]
     return (
         pd.DataFrame(rows, columns=["model", "metric", *columns]),
@@ -68,54 +63,58 @@ def total_tables(models: Mapping[str, Readings], seed: int) -> tuple[pd.DataFram
     )
 
 
-def members(name: str, parts: Mapping[str, Part]) -> list[str]:
-    """The dimensions behind a total, or that dimension itself."""
+def _members(name: str, parts: Mapping[str, Part]) -> list[str]:
     own = [part for title, part in parts.items() if name in (title, TOTAL)]
-    return [dimension for part in own for dimension in part.columns] or [name]
+    return [dimension for part in own for dimension in part.columns]
 
 
 def _label(name: str, readings: Readings) -> str:
-    if name in readings:
-        return readings[name].key
-    keys = (readings[dimension].key for dimension in members(name, board_of(readings).parts))
+    keys = (readings[dimension].key for dimension in _members(name, board_of(readings).parts))
     return name + "~portable" * any("~" in key for key in keys)
 
 
-def _sums(readings: Readings) -> dict[str, pd.DataFrame]:
-    """By prompt, for the dimensions whose files list their videos."""
-    return {
-        name: videos.assign(value=videos["value"] * videos["weight"])
-        .groupby("prompt")[["value", "weight"]]
-        .sum()
-        for name, reading in readings.items()
-        if len(videos := reading.videos)
-    }
+def _own_interval(reading: Reading, seed: int) -> tuple[float, float]:
+    """The one that the run's summary has."""
+    if not len(videos := reading.videos.sort_values("video", key=lambda names: names + ".")):
+        return NO_INTERVAL
+    values, weights = videos["value"].to_numpy(), videos["weight"].to_numpy()
+    groups = pd.factorize(videos["prompt"])[0]
+    low, high = bootstrap_interval(weighted_mean, values, weights, groups, seed)
+    shift = reading.value - float(weighted_mean(values, weights))
+    return low + shift, high + shift
 
 
 @np.errstate(invalid="ignore")
-def _resampled(
-    models: list[dict[str, pd.DataFrame]], seed: int
-) -> tuple[list[dict[str, Floats]], dict[str, int]]:
+def _resampled(models: list[Readings], seed: int) -> tuple[list[dict[str, Floats]], dict[str, int]]:
     """Each dimension as measured and then under each resample, with its number of prompts.
 
-    Prompts are drawn within their suite, so that dimensions on the same videos move together.
+    Only the prompts that all the models have count. Dimensions that were given the same prompts
+    get the same draws, since they move together.
     """
-    memberships: dict[str, set[str]] = defaultdict(set)
-    for name, sums in models[0].items():
-        for prompt in sums.index:
-            memberships[prompt].add(name)
     suites = defaultdict(list)
-    for prompt in sorted(memberships):
-        suites[tuple(sorted(memberships[prompt]))].append(prompt)
-    pooled: list[dict[str, Any]] = [defaultdict(float) for _ in models]
-    for number, (names, prompts) in enumerate(sorted(suites.items())):
+    for name, reading in models[0].items():
+        if all(name in model and model[name].key == reading.key for model in models):
+            suites[tuple(sorted({*dict(reading.listed), *reading.videos["prompt"]}))].append(name)
+    drawn: list[dict[str, Floats]] = [{} for _ in models]
+    counts = {}
+    for number, (prompts, names) in enumerate(suites.items()):
+        if not prompts:
+            continue
         times = np.vstack([np.ones(len(prompts)), *draws(len(prompts), seed + (number << 32))])
-        for own, model in zip(pooled, models, strict=True):
-            for name in names:
-                own[name] += times @ model[name].loc[prompts].to_numpy()
-    drawn = [{name: sums[:, 0] / sums[:, 1] for name, sums in own.items()} for own in pooled]
-    return drawn, {name: len(sums) for name, sums in models[0].items()}
+        for name in names:
+            sums = [_sums(model[name].videos, prompts) for model in models]
+            if (shared := np.all([each[:, 1] > 0 for each in sums], axis=0)).any():
+                counts[name] = int(shared.sum())
+                for own, each in zip(drawn, sums, strict=True):
+                    own[name] = np.divide(*(times[:, shared] @ each[shared]).T)
+    return drawn, counts
+
+
+def _sums(videos: pd.DataFrame, prompts: Sequence[str]) -> Floats:
+    """Each prompt's weighted sum and its weight."""
+    terms = videos.assign(value=videos["value"] * videos["weight"]).groupby("prompt")
+    return terms[["value", "weight"]].sum().reindex(list(prompts), fill_value=0).to_numpy()
 
 
 def _fewest(name: str, counts: Mapping[str, int], parts: Mapping[str, Part]) -> int:
-    return min(counts.get(dimension, 0) for dimension in members(name, parts))
+    return min(counts.get(dimension, 0) for dimension in _members(name, parts))

@@ -68,6 +68,14 @@ def select(
         lost = [m.name for m in members if not m.portable and _fits(m, "official", tasks)]
         if lost and tasks and networks == "portable":
             log.warning("Left out, having no portable form: %s.", ", ".join(lost))
+        if needy := [m for m in members if tasks and not _fits(m, "official", tasks)]:
+            count, needs = len({m.official_name for m in needy}), needy[0].needs[0]
+            log.warning(
+                "%s: %d metrics are left out. They need a manifest's %s, or the like.",
+                name,
+                count,
+                needs,
+            )
         chosen += [_metric(each, networks) for each in (suite if members else [name])]
     if not chosen and tasks:
         raise SetupError(

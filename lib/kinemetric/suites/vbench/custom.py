@@ -1,6 +1,7 @@
 """The modes that score a user's own prompts, or one of the content categories."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from kinemetric.errors import SetupError
@@ -21,12 +22,18 @@ def custom(
     tasks = collect(path if manifest or not path else _videos(path), manifest)
     if len(models := dict.fromkeys(task.model for task in tasks)) > 1:
         raise SetupError(f"One model is scored at a time, and {manifest} has {', '.join(models)}")
+    remarks = []
+    if path and path.is_dir() and not manifest:
+        inner = (v for each in path.iterdir() if each.is_dir() for v in list_folder(each)[0])
+        remarks += [
+            f"Folders within are not searched, so {v} is left out." for v in islice(inner, 1)
+        ]
     if prompts:
-        _give_prompts(tasks, path, [prompts] if isinstance(prompts, str) else prompts)
+        remarks += _give_prompts(tasks, path, [prompts] if isinstance(prompts, str) else prompts)
     for task in tasks:
         assert task.path
         task.prompt = task.prompt or split_name(stem(task.path))[0]
-    return Selection([(_described(task, dimensions), [task]) for task in tasks])
+    return Selection([(_described(task, dimensions), [task]) for task in tasks], [], remarks)
 
 
 def category(path: Path, dimensions: Sequence[str], name: str | None) -> Selection:
@@ -70,7 +77,7 @@ def _described(task: Task, dimensions: Sequence[str]) -> Brief:
     return Brief(task.prompt, tuple(dimensions))
 
 
-def _give_prompts(tasks: list[Task], path: Path | None, prompts: Prompts) -> None:
+def _give_prompts(tasks: list[Task], path: Path | None, prompts: Prompts) -> list[str]:
     if not isinstance(prompts, Mapping):
         if len(prompts) != 1 or len(tasks) != 1:
             raise SetupError("A prompt is for one video. For several, map each file to its prompt.")
@@ -82,3 +89,7 @@ def _give_prompts(tasks: list[Task], path: Path | None, prompts: Prompts) -> Non
         if not isinstance(text := texts.get(task.path), str) or not text.strip():
             raise SetupError(f"No prompt was given for {task.video}. Names start at {folder}.")
         task.prompt = text.strip().encode(errors="backslashreplace").decode()
+    unused = sorted(texts.keys() - {task.path for task in tasks}, key=str)
+    return [
+        f"Prompts with no video: {len(unused):,}, such as that of {each}" for each in unused[:1]
+    ]

@@ -69,7 +69,7 @@ def standard(
                 if place < brief.takes:
                     expected[f"{name}-{number}"] = number in found[name]
                 if number in found[name]:
-                    path = _one(found[name][number], suite)
+                    path = _one(found[name][number], root, suite)
                     video = path.relative_to(root).as_posix()
                     fresh = Task(root.name, video, clips[path], path, brief.prompt)
                     own.append(task := tasks.setdefault((path, sifted), fresh))
@@ -82,7 +82,18 @@ def standard(
     selection.missing = [name for name, present in expected.items() if not present]
     placed = {path for numbered in found.values() for paths in numbered.values() for path in paths}
     others = [path for path in clips if path not in placed]
-    selection.remarks = _remarks(len(expected), selection.missing, others, briefs)
+    taken = {path for path, _ in tasks}
+    own_prompts = dict.fromkeys(brief.prompt + tag for brief, _ in selection.briefs)
+    files = (path for name in own_prompts for paths in found[name].values() for path in paths)
+    passed = [path for path in files if path not in taken]
+    selection.remarks = _remarks(len(expected), selection.missing, [*others, *passed], briefs)
+    for kind, paths in {
+        "named after no prompt": others,
+        "passed over for their number, or for another of the same name": passed,
+    }.items():
+        if paths:
+            example = paths[0].relative_to(root)
+            selection.remarks.append(f"Videos {kind}: {len(paths):,}, such as {example}")
     if not tasks:
         advice = "For your own prompts, use the mode custom_input."
         raise SetupError("\n".join([f"{folder}:", *selection.remarks[:3], advice]))
@@ -102,15 +113,15 @@ def _by_prompt(paths: Iterable[Path], prompts: Sequence[str]) -> dict[str, dict[
     return found
 
 
-def _one(paths: list[Path], suite: str) -> Path:
+def _one(paths: list[Path], root: Path, suite: str) -> Path:
     """The authors' releases have a folder for each suite of prompts."""
 
     def rank(path: Path) -> tuple[bool, int]:
-        return path.parent.name != suite, len(path.parts)
+        return suite not in path.relative_to(root).parts, len(path.parts)
 
     best, *rest = sorted(paths, key=rank)
     if rest and rank(rest[0]) == rank(best):
-        raise SetupError(f"{best} and {rest[0]} are the same video of one prompt. Remove one.")
+        raise SetupError(f"{best} and {rest[0]} are the same video of one prompt. Move one out.")
     return best
 
 
@@ -143,6 +154,4 @@ def _remarks(
                 "letter case. A disk that ignores case keeps one file for both: put the videos of "
                 "one in a folder within the model's."
             )
-    if others:
-        lines.append(f"Videos named after no prompt: {len(others):,}, such as {others[0].name}")
     return lines

@@ -59,6 +59,9 @@ def give_crops(selection: Selection, root: Path, ratio: str) -> None:
         f"VBench's images are on Google Drive. Download {DRIVE} (crop.zip), and unpack it so that "
         f"they lie in {folder}, or name the folder that holds them with image_folder."
     )
+    crops = (each for place in places for each in place.parent.glob("[0-9]*-[0-9]*"))
+    if not folder.is_dir() and (other := next(crops, None)):
+        advice = f"{other} is there: were the videos made from the ratio {other.name}?"
     _give(selection, folder, advice, own=False)
 
 
