@@ -30,6 +30,7 @@ def _import_transformers() -> None:
 
 def build() -> Any:
     _import_transformers()
+    sys.modules["transformers"].logging.set_verbosity_error()
     from vbench.third_party.tag2Text.tag2text import tag2text_caption
 
     vocabulary = json.loads(weights.BERT_VOCABULARY.fetch().read_bytes())["model"]["vocab"]
@@ -50,6 +51,7 @@ def scorers(device: str) -> dict[str, Callable[[str, dict[str, Any]], float]]:
     model.to(device)
     from vbench.scene import scene
 
+    @torch.no_grad()  # VBench keeps gradients here, which takes more than 24 GB.
     def score(video: str, entry: dict[str, Any]) -> float:
         task = {"auxiliary_info": entry["auxiliary_info"]["scene"], "video_list": [video]}
         return float(scene(model, [task], device)[0])

@@ -247,7 +247,12 @@ def test_a_rerun_keeps_categories_and_finished_clips(curate, tmp_path):
     assert (status, "categories that this run would drop" in text) == (2, True)
     # Neither a copy that sorts first nor a dry run's other clips stand in the way.
     (tmp_path / "raw/0 copy.mp4").write_bytes((tmp_path / "raw/a.mp4").read_bytes())
-    assert curate("--metadata=facts.csv", "--dry-run", "--max-seconds=2", "--overwrite")[0] == 0
+    assert (
+        curate(
+            "--metadata=facts.csv", "--dry-run", "--judge-model=m", "--max-seconds=2", "--overwrite"
+        )[0]
+        == 0
+    )
     assert curate("--metadata=facts.csv")[0] == 0
     assert (tmp_path / "set/manifest.csv").read_bytes() == before
     assert len(list((tmp_path / "set/clips").iterdir())) == before.count(b"\n") - 1
