@@ -90,7 +90,7 @@ def make_videos(source, shape, count, folder):
     ]
 
 
-def ours(videos, dimensions, precision="auto"):
+def ours(videos, dimensions, precision="fp32"):
     targets = {k: v for name in dimensions for k, v in targets_of(name, entry(name)).items()}
     edits = [kinemetric.Edit(v, prompt=entry("")["prompt_en"], targets=targets) for v in videos]
     names = [f"vbench.{name}" for name in dimensions]
@@ -150,7 +150,7 @@ def main(
                 for signal in METRICS[f"vbench.{name}"].signals:
                     signal.load(device)
                 runners = [functools.partial(ours, dimensions=[name]), peer]
-                runners += [functools.partial(runners[0], precision="fp32")] * on_gpu
+                runners += [functools.partial(runners[0], precision="mixed")] * on_gpu
                 if on_gpu:  # The first call on each shape picks kernels and takes memory.
                     race(1, *(functools.partial(each, paths[:1]) for each in runners))
                 seconds, scores = race(repeats, *(functools.partial(r, paths) for r in runners))
@@ -165,7 +165,7 @@ def main(
 
 
 def report(title, timed, together, seeded):
-    print(f"\n{title:24}weights  vbench s   ours s   ratio  difference  (then in float32)")
+    print(f"\n{title:24}weights  vbench s   ours s   ratio  difference  (then mixed, on a GPU)")
     for name in (name for name in DIMENSIONS if name in timed):
         (mine, peer, *plain), gaps = timed[name]
         used = weights_of([METRICS[f"vbench.{name}"]])

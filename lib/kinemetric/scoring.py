@@ -24,7 +24,7 @@ def score(
     out: PathLike | None = None,
     overwrite: bool = False,
     device: str | torch.device = "auto",
-    precision: str = "auto",
+    precision: str = "fp32",
     chunks: int = 10,
     weighting: str = "linear",
     fps: float | None = None,
@@ -50,7 +50,7 @@ def score(
         out: A folder for the tables and the report. Without it, no result file is written.
         overwrite: Replace results in `out` that this run does not produce again.
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
-        precision: "fp32" keeps a CUDA GPU from the lower precisions that "auto" allows it.
+        precision: "mixed" lets a CUDA GPU run DINO and CLIP in float16.
         chunks: How many chunks VDE cuts a video into.
         weighting: "linear" or "log", VDE's weights for the chunks.
         fps: The frame rate of arrays and frame folders. Without it, none of their frames is

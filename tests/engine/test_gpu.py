@@ -43,18 +43,18 @@ def scores(metrics, networks, **settings):
 )
 def test_in_float32_a_gpu_agrees_with_the_cpu(tiny, metrics, networks):
     cpu = scores(metrics, networks, device="cpu")
-    gpu = scores(metrics, networks, precision="fp32")
+    gpu = scores(metrics, networks)
     pd.testing.assert_frame_equal(gpu, cpu, atol=1e-4, rtol=0)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_mixed_precision_is_signed_stays_close_and_leaves_torch_as_it_was(tiny, request):
     metrics = "vbench.subject_consistency,vbench.aesthetic_quality,vbench.temporal_flickering"
-    wanted = scores(metrics, "official", precision="fp32")
+    wanted = scores(metrics, "official")
     # As many training scripts do.
     request.addfinalizer(partial(torch.set_float32_matmul_precision, "highest"))
     torch.set_float32_matmul_precision("high")
-    mixed, plain = (scores(metrics, "official", precision=each) for each in ("auto", "fp32"))
+    mixed, plain = (scores(metrics, "official", precision=each) for each in ("mixed", "fp32"))
     assert torch.get_float32_matmul_precision() == "high"
     pd.testing.assert_frame_equal(plain, wanted, atol=1e-7, rtol=0)
     assert 0 < (mixed["value"] - plain["value"]).abs().max() < 1e-3

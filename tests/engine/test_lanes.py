@@ -69,16 +69,15 @@ def test_the_callers_tf32_settings_come_back(allowed, request):
     for each in switches:
         request.addfinalizer(partial(setattr, each, "allow_tf32", each.allow_tf32))
         each.allow_tf32 = allowed
-    for precision, setting in {"fp32": "ieee", "tf32": "tf32"}.items():
-        with device.computing(torch.device("cuda"), precision):
-            assert switches[0].fp32_precision == switches[1].conv.fp32_precision == setting
-        assert [each.allow_tf32 for each in switches] == [allowed] * 2
+    with device.computing(torch.device("cuda"), "fp32"):
+        assert switches[0].fp32_precision == switches[1].conv.fp32_precision == "ieee"
+    assert [each.allow_tf32 for each in switches] == [allowed] * 2
 
 
 def test_only_a_gpu_lowers_the_precision_and_the_signature_and_cache_know_it():
     cpu, gpu = torch.device("cpu"), torch.device("cuda")
     chosen = [
-        device.pick_precision(*each) for each in (("auto", cpu), ("fp32", gpu), ("auto", gpu))
+        device.pick_precision(*each) for each in (("mixed", cpu), ("fp32", gpu), ("mixed", gpu))
     ]
     metric = METRICS[SUBJECT]
     signed = [metric.signature(Options(precision=each)).split("|")[-2] for each in chosen]

@@ -58,7 +58,7 @@ def evaluate(
     size: options.Size = None,
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    precision: options.Precision = "fp32",
     seed: options.Seed = 0,
     cache: options.UseCache = True,
     progress: options.Progress = True,

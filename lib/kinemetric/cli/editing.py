@@ -49,7 +49,7 @@ def editing(
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    precision: options.Precision = "fp32",
     seed: options.Seed = 0,
     cache: options.UseCache = True,
     progress: options.Progress = True,

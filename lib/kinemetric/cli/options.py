@@ -21,8 +21,8 @@ Networks = Annotated[
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Precision = Annotated[
-    Literal["auto", "fp32"],
-    Option(help="On a CUDA GPU, auto runs some networks in float16 or TF32."),
+    Literal["fp32", "mixed"],
+    Option(help="On a CUDA GPU, mixed runs DINO and CLIP in float16."),
 ]
 Chunks = Annotated[int, Option(help="How many chunks VDE cuts a video into.")]
 Weighting = Annotated[Literal["linear", "log"], Option(help="VDE's weights for the chunks.")]

@@ -39,7 +39,7 @@ def static_filter(
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    precision: options.Precision = "fp32",
     cache: options.UseCache = True,
     progress: options.Progress = True,
     _: Annotated[bool, Option("--mixed_precision", "--alternate_corr", hidden=True)] = False,

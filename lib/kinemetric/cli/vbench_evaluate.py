@@ -107,7 +107,7 @@ def evaluate(
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
-    precision: options.Precision = "auto",
+    precision: options.Precision = "fp32",
     seed: options.Seed = 0,
     cache: options.UseCache = True,
     progress: options.Progress = True,

@@ -49,7 +49,7 @@ class VBench:
     output_path: PathLike = "evaluation_results"
     _: KW_ONLY
     networks: str = "official"
-    precision: str = "auto"
+    precision: str = "fp32"
     seed: int = 0
     cache: bool = True
     progress: bool = True

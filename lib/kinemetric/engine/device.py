@@ -33,7 +33,7 @@ def pick_device(name: str | torch.device = "auto") -> torch.device:
 
 
 def pick_precision(name: str, device: torch.device) -> str:
-    return "mixed" if name != "fp32" and device.type == "cuda" else "fp32"
+    return name if device.type == "cuda" else "fp32"
 
 
 @contextlib.contextmanager
@@ -45,12 +45,12 @@ def inference(device: torch.device) -> Iterator[None]:
 
 @contextlib.contextmanager
 def computing(device: torch.device, precision: str) -> Iterator[None]:
-    """One network at a time: TF32 is switched for the whole process, and memory stays bounded."""
+    """One network at a time, so that memory stays bounded. TF32 would belie the signature."""
     if device.type != "cuda":
         yield
         return
     with _TURN, torch.autocast("cuda", torch.float16, precision == "fp16", cache_enabled=False):
-        switches, before = zip(*_tf32_switches(precision != "fp32"), strict=True)
+        switches, before = zip(*_without_tf32(), strict=True)
         try:
             yield
         finally:
@@ -58,15 +58,13 @@ def computing(device: torch.device, precision: str) -> Iterator[None]:
                 setattr(owner, name, value)
 
 
-def _tf32_switches(on: bool) -> Iterator[tuple[tuple[object, str], object]]:
-    """Sets each, and gives its earlier value. Torch 2.9 renamed them, and refuses a mixture."""
+def _without_tf32() -> Iterator[tuple[tuple[object, str], object]]:
+    """Sets each switch, and gives its earlier value. Torch 2.9 renamed them, and refuses a mixture."""
     matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
     if hasattr(cudnn, "conv"):
-        wanted = [
-            (each, "fp32_precision", "tf32" if on else "ieee") for each in (matmul, cudnn.conv)
-        ]
+        wanted = [(each, "fp32_precision", "ieee") for each in (matmul, cudnn.conv)]
     else:
-        wanted = [(each, "allow_tf32", on) for each in (matmul, cudnn)]  # type: ignore[misc]
+        wanted = [(each, "allow_tf32", False) for each in (matmul, cudnn)]  # type: ignore[misc]
     for owner, name, value in wanted:
         yield (owner, name), getattr(owner, name)
         setattr(owner, name, value)

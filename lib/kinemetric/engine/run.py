@@ -84,7 +84,9 @@ class Engine:
 
     def _in_order(self, jobs: Sequence[Job], advance: Advance) -> Generator[Measured, None, None]:
         """A GPU waits for any one video's decoder, so it is fed by several."""
-        if self.device.type not in IN_LANES:
+        # A tracker keeps a whole video on the device, and so would each lane.
+        whole = any(isinstance(s, ClipSignal) and s.weights and not s.gathers for s in self._loaded)
+        if whole or self.device.type not in IN_LANES:
             return self._lane(jobs, advance)
 
         def measure(job: Job, check: Callable[[], None]) -> Measured:

@@ -12,8 +12,7 @@ from kinemetric.video.clip import Role
 from kinemetric.video.clipping import Clipping
 from kinemetric.video.frame import Fit, Frame
 
-Precision = Literal["fp16", "tf32", "fp32"]
-PRECISIONS: tuple[Precision, ...] = ("fp16", "tf32", "fp32")
+Precision = Literal["fp16", "fp32"]
 
 Window = tuple[int, ...]
 """The indices, ascending, of the frames that one row of a signal is measured on."""

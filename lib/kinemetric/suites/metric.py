@@ -9,7 +9,7 @@ from torch import Tensor
 from kinemetric.errors import SetupError
 from kinemetric.judge.procedure import Procedure
 from kinemetric.networks.weights import Weights
-from kinemetric.signals.signal import PRECISIONS, Request, Signal
+from kinemetric.signals.signal import Request, Signal
 from kinemetric.stats.intervals import Aggregate, Floats, weighted_mean
 from kinemetric.suites.protocol import Protocol, parse_protocol
 from kinemetric.video.clip import VideoInfo
@@ -37,8 +37,8 @@ class Options:
     """What a metric of a set is measured against: released features, or a folder's label."""
     imaging_mode: str = "longer"
     """Which side of a frame is limited to 512 pixels for MUSIQ."""
-    precision: str = "auto"
-    """A run turns `auto` into `mixed` on a CUDA GPU, and into `fp32` elsewhere."""
+    precision: str = "fp32"
+    """Or `mixed`, which holds only on a CUDA GPU."""
 
     @property
     def editing(self) -> Protocol:
@@ -60,8 +60,8 @@ class Options:
             raise SetupError(f"threshold must be from 0 to 1, not {self.threshold!r}")
         if self.size is not None and not (isinstance(self.size, int) and self.size >= 16):
             raise SetupError(f"size must be a whole number of 16 or more, not {self.size!r}")
-        if self.precision not in ("auto", "mixed", "fp32"):
-            raise SetupError(f"precision must be auto or fp32, not {self.precision!r}")
+        if self.precision not in ("fp32", "mixed"):
+            raise SetupError(f"precision must be fp32 or mixed, not {self.precision!r}")
         if self.imaging_mode not in IMAGING_MODES:
             modes = ", ".join(IMAGING_MODES)
             raise SetupError(f"imaging_mode must be one of {modes}, not {self.imaging_mode!r}")
@@ -261,7 +261,7 @@ class Metric:
         else:
             networks = "+".join(each.label for each in self.weights) or "none"
             used = {"fp32", *(signal.precision(options.precision) for signal in self.signals)}
-            parts |= {"networks": networks, "precision": next(p for p in PRECISIONS if p in used)}
+            parts |= {"networks": networks, "precision": min(used)}
         parts["revision"] = ".".join(map(str, revisions))
         return "|".join(f"{key}:{str(value).replace('|', '%7C')}" for key, value in parts.items())
 
