@@ -59,7 +59,7 @@ def computing(device: torch.device, precision: str) -> Iterator[None]:
 
 
 def _without_tf32() -> Iterator[tuple[tuple[object, str], object]]:
-    """Sets each switch, and gives its earlier value. Torch 2.9 renamed them, and refuses a mixture."""
+    """Sets each switch and gives its earlier value. Torch 2.9 renamed them, and refuses a mix."""
     matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
     if hasattr(cudnn, "conv"):
         wanted = [(each, "fp32_precision", "ieee") for each in (matmul, cudnn.conv)]
