@@ -224,7 +224,11 @@ def test_a_run_killed_mid_chain_repeats_no_finished_call(server, tmp_path, how):
         return by_schema(request)
 
     server.answer = answer
-    process = subprocess.Popen([sys.executable, "-m", "kinemetric", "score", *settings])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "kinemetric", "score", *settings],
+        # A shell's background job ignores SIGINT, and its children would too.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     assert process.wait() != 0
     assert server.received == 3
     result = kinemetric.score(None, COLOUR, manifest=tmp_path / "m.csv", networks="portable")
