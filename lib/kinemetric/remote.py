@@ -33,7 +33,7 @@ ADDRESSES = {
 MIRRORED = ("github", "release", "pytorch", "dropbox")
 HUB_KINDS = {"hub": "model", "space": "space"}
 
-_named: "dict[RemoteFile, Path]" = {}
+named_copies: "dict[RemoteFile, Path]" = {}
 
 
 def mirror_folder() -> Path | None:
@@ -98,10 +98,10 @@ class RemoteFile:
         if copy and not copy.is_file():
             raise SetupError(f"{copy} is not a file")
         try:
-            _named.update({self: copy} if copy else {})
+            named_copies.update({self: copy} if copy else {})
             yield
         finally:
-            _named.pop(self, None)
+            named_copies.pop(self, None)
 
     @property
     def url(self) -> str:
@@ -118,7 +118,7 @@ class RemoteFile:
         """The local copy, if there is one. Touches no network."""
         folder = vbench_cache() / Path(self.vbench_folder).expanduser()
         theirs = [folder / self.path] if self.vbench_folder else []
-        for path in (_named.get(self, self.destination), self._stored, *theirs):
+        for path in (named_copies.get(self, self.destination), self._stored, *theirs):
             if path.is_file():
                 return path
         if self.host == "pypi":

@@ -10,8 +10,10 @@ import pandas as pd
 import torch
 
 from kinemetric.engine.cache import Cache
-from kinemetric.engine.device import pick_device, pick_precision
+from kinemetric.engine.crews import hired
+from kinemetric.engine.device import plain_torch
 from kinemetric.engine.judging import Panel, with_comparison_set
+from kinemetric.engine.order import Crew
 from kinemetric.engine.reference import RealVideos
 from kinemetric.engine.reserves import with_reserves
 from kinemetric.engine.run import Engine, Outcome
@@ -40,6 +42,8 @@ class Run:
     device: str | torch.device = "cpu"
     cache: bool = True
     progress: bool = True
+    workers: int = 1
+    scheduler: str | None = None
 
     def score(
         self,
@@ -49,13 +53,24 @@ class Run:
         reference: Sources | int = 1649,
         remarks: Sequence[str] = (),
     ) -> Result:
+        wanted = self.device, self.options.precision, self.workers, self.scheduler
+        with plain_torch(), hired(*wanted) as crew:
+            return self._score(crew, tasks, out, overwrite, reference, remarks)
+
+    def _score(
+        self,
+        crew: Crew,
+        tasks: Sequence[Task],
+        out: PathLike | None,
+        overwrite: bool,
+        reference: Sources | int,
+        remarks: Sequence[str],
+    ) -> Result:
         chosen = [with_comparison_set(metric, tasks) for metric in self.metrics]
         store = Cache(self.cache)
         real = RealVideos(reference, chosen, store, self.progress)
-        device = pick_device(self.device)
-        precision = pick_precision(self.options.precision, device)
-        options = replace(self.options, reference=real.label, precision=precision)
-        engine = Engine(chosen, options, device, store)
+        options = replace(self.options, reference=real.label, precision=crew.precision)
+        engine = Engine(chosen, options, crew, store)
         client = Client(self.judge) if any(metric.procedure for metric in chosen) else None
         outcomes = self._outcomes(engine, tasks, client)
         if out is not None:
@@ -76,7 +91,7 @@ class Run:
         with contextlib.closing(outcomes):
             for outcome in outcomes:
                 recorder.add(outcome)
-        run = describe_run(chosen, options, engine.device, self.networks)
+        run = describe_run(chosen, options, crew.device, self.networks, crew.hardware)
         run |= {"judge": client.usage()} if client else {}
         seconds = [task.seconds for task in tasks if task.seconds]
         run |= {"seconds": [min(seconds), max(seconds)]} if seconds else {}

@@ -25,6 +25,8 @@ def score(
     overwrite: bool = False,
     device: str | torch.device = "auto",
     precision: str = "fp32",
+    workers: int = 1,
+    scheduler: str | None = None,
     chunks: int = 10,
     weighting: str = "linear",
     fps: float | None = None,
@@ -35,7 +37,7 @@ def score(
     reference: Sources | int = 1649,
     judge: Judge | str | None = None,
     seed: int = 0,
-    cache: bool = True,
+    cache: bool | None = None,
     progress: bool = True,
 ) -> Result:
     """Score videos. A video that cannot be read gets `failed` rows, and the run goes on.
@@ -51,6 +53,8 @@ def score(
         overwrite: Replace results in `out` that this run does not produce again.
         device: "auto", "cpu", "cuda", "cuda:N" or "mps".
         precision: "mixed" lets a CUDA GPU run DINO and CLIP in float16.
+        workers: How many processes measure, each on a GPU of its own; 0 for every GPU.
+        scheduler: The address of a Dask scheduler whose workers are to measure.
         chunks: How many chunks VDE cuts a video into.
         weighting: "linear" or "log", VDE's weights for the chunks.
         fps: The frame rate of arrays and frame folders. Without it, none of their frames is
@@ -63,7 +67,8 @@ def score(
         reference: For UMT-FVD, 1649 or 150 for the authors' features, or real videos.
         judge: For the metrics that ask a chat model: its name, or a `Judge` with more settings.
         seed: Seeds the bootstrap, DOVER's sampling and the order in which a judge sees models.
-        cache: Whether to read and write the cache of signals.
+        cache: Whether to read and write the cache of signals. By default, it is used unless
+            every video is an array.
         progress: Whether to show progress on standard error.
 
     Raises:
@@ -77,9 +82,9 @@ def score(
     options = replace(options, precision=precision)
     tasks = collect(videos, manifest)
     chosen = select(metrics, networks, judge, tasks)
-    return Run(chosen, options, judge, networks, device, cache, progress).score(
-        tasks, out, overwrite, reference
-    )
+    cache = any(task.path for task in tasks) if cache is None else cache
+    run = Run(chosen, options, judge, networks, device, cache, progress, workers, scheduler)
+    return run.score(tasks, out, overwrite, reference)
 
 
 def estimate(

@@ -1,5 +1,6 @@
 """Where Kinemetric keeps its files, and how it writes them."""
 
+import functools
 import hashlib
 import os
 import tempfile
@@ -21,6 +22,15 @@ def copy_key(path: Path) -> str:
     status = path.stat()
     copy = repr((str(path.resolve()), status.st_size, status.st_mtime_ns))
     return hashlib.sha256(copy.encode()).hexdigest()
+
+
+@functools.cache
+def lib_digest() -> str:
+    """Changes with any edit of the lib, which its version does not."""
+    root = Path(__file__).parent
+    files = sorted(path for path in root.rglob("*") if path.suffix in (".py", ".csv"))
+    sources = (path.read_bytes() for path in files if path.parent != root / "published")
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 def check_writable(folder: Path) -> None:

@@ -20,6 +20,12 @@ Networks = Annotated[
     Option(help="The papers' checkpoints, or quick stand-ins whose metrics carry a ~."),
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
+Workers = Annotated[
+    int, Option(help="How many processes measure, each on a GPU of its own; 0 for every GPU.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers are to measure.")
+]
 Precision = Annotated[
     Literal["fp32", "mixed"],
     Option(help="On a CUDA GPU, mixed runs DINO and CLIP in float16."),

@@ -40,6 +40,8 @@ def static_filter(
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
     precision: options.Precision = "fp32",
+    workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
     cache: options.UseCache = True,
     progress: options.Progress = True,
     _: Annotated[bool, Option("--mixed_precision", "--alternate_corr", hidden=True)] = False,
@@ -72,9 +74,8 @@ def static_filter(
                 sifting.check_nothing_is_dropped(tasks, listed)
     metric = static.filtered(METRICS["vbench.temporal_flickering"], networks)
     with RAFT.file.read_from(model):
-        run = Run(
-            [metric], Options(precision=precision), Judge(), networks, device, cache, progress
-        )
+        where = device, cache, progress, workers, scheduler
+        run = Run([metric], Options(precision=precision), Judge(), networks, *where)
         result = run.score(tasks, None, False)
     count = sifting.write_static(result, tasks, prompts, folder, store_name)
     print_problems(result, Console(stderr=True))

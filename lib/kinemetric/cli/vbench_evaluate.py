@@ -108,6 +108,8 @@ def evaluate(
     overwrite: options.Overwrite = False,
     device: options.Device = "auto",
     precision: options.Precision = "fp32",
+    workers: options.Workers = 1,
+    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
     cache: options.UseCache = True,
     progress: options.Progress = True,
@@ -120,7 +122,7 @@ def evaluate(
     subject_table: Annotated[Path | None, _rare("subject_mapping_file_path")] = None,
     background_table: Annotated[Path | None, _rare("background_mapping_file_path")] = None,
     shares: Annotated[Path | None, _rare("slow_fast_eval_config")] = None,
-    ngpus: Annotated[int, Option(hidden=True)] = 1,
+    ngpus: Annotated[int, Option(help="As --workers, up to the GPUs that there are.")] = 1,
     local: Annotated[str, unneeded("load_ckpt_from_local")] = "",
     read_frame: Annotated[str, unneeded("read_frame")] = "",
 ) -> None:
@@ -131,8 +133,12 @@ def evaluate(
         raise SetupError(f"Give --{suite} or --{others[0]}, not both")
     if more_dimensions and not dimension:
         raise SetupError(f"{more_dimensions[0]} follows no option. Is it --videos_path?")
-    if ngpus > 1:
-        echo("--ngpus is ignored: the videos are scored on one device.", err=True)
+    if ngpus > 1 and workers == 1 and not scheduler:
+        import torch
+
+        workers = min(ngpus, max(1, gpus := torch.cuda.device_count()))
+        if gpus < ngpus:
+            echo(f"--ngpus {ngpus}: this machine has {gpus} GPUs. Workers: {workers}.", err=True)
     plain = "custom_input" if custom_input else mode.removeprefix("long_")
     if suite and plain == "vbench_category":
         raise SetupError(
@@ -173,6 +179,7 @@ def evaluate(
     vars(bench).update(
         networks=networks, precision=precision, seed=seed, cache=cache, progress=progress
     )
+    vars(bench).update(workers=workers, scheduler=scheduler)
     keywords = _taken(bench, suite, given) | {"overwrite": overwrite}
     keywords["read_frame"] = read_frame.lower() not in ("", "false", "0")
     asked = " ".join([*(dimension or []), *(more_dimensions or [])]).replace(",", " ").split()

@@ -50,6 +50,8 @@ class VBench:
     _: KW_ONLY
     networks: str = "official"
     precision: str = "fp32"
+    workers: int = 1
+    scheduler: str | None = None
     seed: int = 0
     cache: bool = True
     progress: bool = True
@@ -149,7 +151,8 @@ class VBench:
         ]
         told = partial(_check_lengths, self.SUITE) if self.LENGTH_RULE else None
         every = [replace(metric, on_lengths=told) for own in metrics.values() for metric in own]
-        run = Run(every, options, Judge(), self.networks, self.device, self.cache, self.progress)
+        where = self.device, self.cache, self.progress, self.workers, self.scheduler
+        run = Run(every, options, Judge(), self.networks, *where)
         result = run.score(
             tasks, tables, overwrite, remarks=selection.remarks[: bool(selection.missing)]
         )

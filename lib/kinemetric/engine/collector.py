@@ -3,15 +3,15 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from kinemetric.engine.batching import Batcher, Turn
 from kinemetric.engine.rows import Rows
-from kinemetric.signals.signal import ClipSignal, FrameSignal, Measure, Request, Values, Window
+from kinemetric.signals.signal import ClipSignal, FrameSignal, Request, Values, Window
 from kinemetric.video.clip import Role
 from kinemetric.video.clipping import Clipping
 from kinemetric.video.frame import Frame, digest
@@ -24,10 +24,6 @@ def _to_array(measured: Values) -> NDArray[Any]:
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise FloatingPointError("it gave a value that is not finite")
     return values
-
-
-Turn = Callable[[], AbstractContextManager[object]]
-"""Entered whenever a signal's network runs."""
 
 
 class WholeCollector:
@@ -62,14 +58,11 @@ class WholeCollector:
 class WindowCollector:
     """Holds each frame only until its last window, and measures equal windows once."""
 
-    def __init__(
-        self, request: Request, windows: Sequence[Window], measure: Measure, batch: int, turn: Turn
-    ) -> None:
+    def __init__(self, request: Request, windows: Sequence[Window], measure: Batcher) -> None:
         assert isinstance(request.signal, FrameSignal)
         self._signal = request.signal
         self._streams = request.streams
-        self._measure, self._turn = measure, turn
-        self._batch = self._fits = batch if self._signal.batched else 1
+        self._measure = measure
         self._ending: dict[int, list[Window]] = defaultdict(list)
         self._last_use: dict[int, int] = {}
         for window in sorted(windows, key=lambda window: window[-1]):
@@ -92,7 +85,7 @@ class WindowCollector:
             if pictures not in self._seen:
                 self._seen[pictures] = len(self._seen)
                 self._waiting.append(tuple(each.view(self._signal.view) for each in frames))
-                if len(self._waiting) == self._batch:
+                if len(self._waiting) == self._measure.size:
                     self._flush()
             self._slots[window] = self._seen[pictures]
         self._held = {i: each for i, each in self._held.items() if self._last_use[i] > index}
@@ -103,21 +96,8 @@ class WindowCollector:
         assert self._values is not None
         return Rows(self._slots, self._values[: len(self._seen)])
 
-    def _measured(self, batch: list[tuple[Any, ...]]) -> NDArray[Any]:
-        """In halves, if the device runs out of memory."""
-        if (count := len(batch)) <= self._fits:
-            try:
-                with self._turn():
-                    values = self._measure(batch)
-                return _to_array(values)
-            except torch.OutOfMemoryError:
-                if count == 1:
-                    raise
-                self._fits = count // 2
-        return np.concatenate([*map(self._measured, (batch[: count // 2], batch[count // 2 :]))])
-
     def _flush(self) -> None:
-        rows = self._measured(self._waiting)
+        rows = _to_array(self._measure(self._waiting))
         # One array for the whole video: a list of small ones fragments the heap as it grows.
         if self._values is None:
             self._values = np.zeros((self._capacity, *rows.shape[1:]), rows.dtype)

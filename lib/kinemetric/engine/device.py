@@ -1,8 +1,9 @@
 """Choosing where the networks run, and in what precision."""
 
 import contextlib
+import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import torch
 
@@ -37,6 +38,20 @@ def pick_precision(name: str, device: torch.device) -> str:
 
 
 @contextlib.contextmanager
+def plain_torch() -> Iterator[None]:
+    """A training script's defaults would move scores. They come back afterwards."""
+    with contextlib.ExitStack() as stack:
+        stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+        torch.set_default_dtype(torch.float32)
+        stack.enter_context(inference(torch.device("cpu")))
+        if torch.get_default_device().type != "cpu":
+            stack.enter_context(torch.device("cpu"))
+        onednn = (getattr(torch.backends.mkldnn, name, None) for name in ("matmul", "conv"))
+        stack.enter_context(_switched(filter(None, onednn), "fp32_precision", "ieee"))
+        yield
+
+
+@contextlib.contextmanager
 def inference(device: torch.device) -> Iterator[None]:
     """The caller's autocast would belie the signature."""
     with torch.inference_mode(), torch.autocast(device.type, enabled=False):
@@ -49,25 +64,33 @@ def computing(device: torch.device, precision: str) -> Iterator[None]:
     if device.type != "cuda":
         yield
         return
-    with _TURN, torch.autocast("cuda", torch.float16, precision == "fp16", cache_enabled=False):
-        switches, before = zip(*_without_tf32(), strict=True)
-        try:
-            yield
-        finally:
-            for (owner, name), value in zip(switches, before, strict=True):
-                setattr(owner, name, value)
-
-
-def _without_tf32() -> Iterator[tuple[tuple[object, str], object]]:
-    """Sets each switch and gives its earlier value. Torch 2.9 renamed them, and refuses a mix."""
     matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
-    if hasattr(cudnn, "conv"):
-        wanted = [(each, "fp32_precision", "ieee") for each in (matmul, cudnn.conv)]
-    else:
-        wanted = [(each, "allow_tf32", False) for each in (matmul, cudnn)]  # type: ignore[misc]
-    for owner, name, value in wanted:
-        yield (owner, name), getattr(owner, name)
-        setattr(owner, name, value)
+    # Torch 2.9 renamed the switches, and refuses a mix.
+    without_tf32 = (
+        _switched((matmul, cudnn.conv), "fp32_precision", "ieee")
+        if hasattr(cudnn, "conv")
+        else _switched((matmul, cudnn), "allow_tf32", False)
+    )
+    half = precision == "fp16"
+    with _TURN, without_tf32, torch.autocast("cuda", torch.float16, half, cache_enabled=False):
+        yield
+
+
+@contextlib.contextmanager
+def _switched(owners: Iterable[object], name: str, value: object) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        for owner in owners:
+            stack.callback(setattr, owner, name, getattr(owner, name))
+            setattr(owner, name, value)
+        yield
+
+
+def free_memory(device: torch.device) -> float:
+    """In bytes, with what torch holds and does not use. Only a CUDA GPU's is a limit."""
+    if device.type != "cuda":
+        return math.inf
+    idle = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + idle
 
 
 def describe_device(device: torch.device) -> str:

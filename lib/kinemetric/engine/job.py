@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kinemetric.engine.cache import Key
+from kinemetric.engine.order import Delivery, Order
 from kinemetric.engine.probe import DECODING, Probed
 from kinemetric.engine.rows import Rows
 from kinemetric.inputs.task import Task
@@ -13,7 +14,6 @@ from kinemetric.signals.pixels import PREVIEW
 from kinemetric.signals.signal import Request, Signal, Window
 from kinemetric.suites.metric import Case, Metric, Options, Plan, failed, undefined
 from kinemetric.video.clip import Role
-from kinemetric.video.clipping import Clipping
 
 
 @dataclass
@@ -69,22 +69,22 @@ class Work:
         for clipping in {s.clipping for r in requests for s in r.streams if s.clipping}:
             shown |= {clip.source[end] for clip in clipping.clips for end in (0, -1)}
         self.preview = Request(PREVIEW, [(index,) for index in shown])
-        self.requests: dict[Key, Request] = {}
-        self.wanted: dict[Key, set[Window]] = defaultdict(set)
+        asked: dict[Key, Request] = {}
+        wanted: dict[Key, set[Window]] = defaultdict(set)
         for request in (*requests, self.preview):
-            self.requests.setdefault(key := job.key(request), request)
-            self.wanted[key].update(request.rows)
-        self.rows = {key: read(key) for key, windows in self.wanted.items() if windows}
+            asked.setdefault(key := job.key(request), request)
+            wanted[key].update(request.rows)
+        self.rows = {key: read(key) for key, windows in wanted.items() if windows}
         self.failures: dict[Key, str] = {}
+        lacking = {key: rows.lacking(wanted[key]) for key, rows in self.rows.items()}
+        lacking = {key: windows for key, windows in lacking.items() if windows}
+        self.order = Order(job.inputs, {key: asked[key] for key in lacking}, lacking)
 
-    def lacking(self) -> dict[Key, list[Window]]:
-        lacking = {key: rows.lacking(self.wanted[key]) for key, rows in self.rows.items()}
-        return {key: windows for key, windows in lacking.items() if windows}
-
-    def frames(self) -> dict[Role | Clipping, set[int]]:
-        """What must be decoded of each input."""
-        frames: dict[Role | Clipping, set[int]] = defaultdict(set)
-        for key, windows in self.lacking().items():
-            for stream in self.requests[key].streams:
-                frames[stream.source].update(stream.frames, *windows)
-        return frames
+    def receive(self, delivery: Delivery) -> None:
+        for key, rows in (*delivery.borrowed.items(), *delivery.rows.items()):
+            self.rows[key] = self.rows[key].joined(rows)
+        self.failures |= delivery.failures
+        for key, request in self.order.requests.items():
+            for role in (stream.role for stream in request.streams):
+                if role in delivery.unreadable:
+                    self.failures[key] = self.job.unreadable(role, delivery.unreadable[role])

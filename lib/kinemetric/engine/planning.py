@@ -1,22 +1,25 @@
 """From tasks to jobs: which are alike, what each lacks, and the order to run them in."""
 
 import logging
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from kinemetric.engine.cache import Cache
+from kinemetric.engine.cache import Cache, Key
 from kinemetric.engine.job import Job, Work
 from kinemetric.engine.probe import probe, with_cuts
 from kinemetric.engine.progress import progress_bar
 from kinemetric.errors import SetupError
 from kinemetric.inputs.task import Input, Task
+from kinemetric.signals.signal import Constant
 from kinemetric.suites.metric import Failure, Metric
 from kinemetric.video.clip import Role
 
 log = logging.getLogger(__name__)
 
 READING_THREADS = 4
+LARGEST_BUNDLE = 16
 
 Item = TypeVar("Item")
 Made = TypeVar("Made")
@@ -61,10 +64,8 @@ def note_what_is_lacking(jobs: Sequence[Job], work_of: Callable[[Job], Work], sh
         if job.inputs["video"].error:
             return job.inputs["video"].error
         work = work_of(job)
-        job.to_measure = {key: work.requests[key].signal for key in work.lacking()}
-        wanted = work.frames()
-        in_step = [wanted.pop(role) for role in job.inputs if role in wanted]
-        job.frames = len(set().union(*in_step)) + sum(map(len, wanted.values()))
+        job.to_measure = {key: request.signal for key, request in work.order.requests.items()}
+        job.frames = work.order.size()
         known = (plan.finish() for plan in work.plans if not plan.requests)
         return next((score.reason for score in known if isinstance(score, Failure)), "")
 
@@ -76,6 +77,22 @@ def note_what_is_lacking(jobs: Sequence[Job], work_of: Callable[[Job], Work], sh
     if bad and shown and any(job.frames for job in jobs):
         task, why = bad[0]
         log.warning("Videos that will fail: %d, such as %s: %s", len(bad), task.video, why)
+
+
+def bundles(jobs: Sequence[Job], processes: int) -> Iterator[list[Job]]:
+    """Neighbours that lack the same thing, such as a source's tracks, go down one lane."""
+    most = min(LARGEST_BUNDLE, math.ceil(len(jobs) / processes))
+    bundle: list[Job] = []
+    lacked: set[Key] = set()
+    for job in jobs:
+        own = {key for key, signal in job.to_measure.items() if not isinstance(signal, Constant)}
+        if bundle and (len(bundle) == most or lacked.isdisjoint(own)):
+            yield bundle
+            bundle, lacked = [], set()
+        bundle.append(job)
+        lacked |= own
+    if bundle:
+        yield bundle
 
 
 def each(

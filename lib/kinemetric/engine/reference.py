@@ -44,7 +44,7 @@ class RealVideos:
             return self._found
         metrics = [metric for metric, _ in self._rules]
         rows: dict[str, list[torch.Tensor]] = {metric.name: [] for metric in metrics}
-        own = Engine(metrics, engine.options, engine.device, engine.cache)
+        own = Engine(metrics, engine.options, engine.crew, engine.cache)
         # Outcomes come in the order of the videos' content, so their names move no value.
         for outcome in own.run(self._tasks, self._progress):
             for metric, score in zip(metrics, outcome.scores, strict=True):

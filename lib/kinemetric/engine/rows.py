@@ -38,7 +38,7 @@ class Rows:
         return self._values[[self._slots[window] for window in windows]]
 
     def joined(self, other: "Rows") -> "Rows":
-        if not (self._slots and other._slots):
+        if self is other or not (self._slots and other._slots):
             return self if self._slots else other
         moved = {window: slot + len(self._values) for window, slot in other._slots.items()}
         return Rows(self._slots | moved, np.concatenate([self._values, other._values]))

@@ -16,8 +16,12 @@ def warm(
     build: Callable[[Weights, torch.device], Network], weights: Weights, device: torch.device
 ) -> Network:
     """One copy of a network, however many signals use it."""
-    if (key := (build, weights, device)) not in _loaded:
-        _loaded[key] = build(weights, device)
+    return kept_warm((build, weights, device), lambda: build(weights, device))
+
+
+def kept_warm(key: object, make: Callable[[], Network]) -> Network:
+    if key not in _loaded:
+        _loaded[key] = make()
     network: Network = _loaded[key]
     return network
 

@@ -49,6 +49,14 @@ def in_fetch_order(needed: Iterable[Weights]) -> list[Weights]:
     return sorted(set(needed), key=lambda each: each.file.size or math.inf)
 
 
+def fetch_all(needed: Iterable[Weights]) -> None:
+    ordered = in_fetch_order(needed)
+    for weights in ordered:
+        weights.check_code()
+    for weights in ordered:
+        weights.fetch()
+
+
 def read_tensors(weights: Weights) -> dict[str, torch.Tensor]:
     """A checkpoint's tensors, mapped from disk, without running any code that it may hold."""
     path = weights.fetch()

@@ -31,13 +31,18 @@ def versions() -> dict[str, str]:
 
 
 def describe_run(
-    metrics: Sequence[Metric], options: Options, device: torch.device, networks: str
+    metrics: Sequence[Metric],
+    options: Options,
+    device: torch.device,
+    networks: str,
+    hardware: str = "",
 ) -> dict[str, Any]:
     edits = any("protocol" in metric.options for metric in metrics)
+    hardware = hardware or describe_device(device)
     return {
         "format_version": FORMAT_VERSION,
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
-        "hardware": f"{platform.system()} {platform.machine()}, {describe_device(device)}",
+        "hardware": f"{platform.system()} {platform.machine()}, {hardware}",
         "settings": {"networks": networks, **vars(options), "device": str(device)},
         "assumptions": options.editing.assumptions if edits else {},
         "intervals": {"level": intervals.LEVEL, "resamples": intervals.RESAMPLES},

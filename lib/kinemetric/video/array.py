@@ -13,6 +13,7 @@ from kinemetric.errors import SetupError, VideoError
 from kinemetric.video.clip import Pixels, VideoInfo
 
 Array = NDArray[Any] | torch.Tensor
+FRAMES_AT_ONCE = 8
 
 
 class FrameArray:
@@ -21,10 +22,14 @@ class FrameArray:
     def __init__(self, array: Array) -> None:
         self._array = array
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """For a worker. A tensor would take its device and its whole batch along."""
+        return FrameArray, (np.stack(list(self._pixels())),)
+
     def identity(self) -> str:
         digest = xxhash.xxh3_128(repr(tuple(self._channels_last().shape)).encode())
-        for frame in self._channels_last():
-            digest.update(_to_pixels(frame).data)
+        for frame in self._pixels():
+            digest.update(frame.data)
         return digest.hexdigest()
 
     def probe(self) -> VideoInfo:
@@ -32,9 +37,13 @@ class FrameArray:
         return VideoInfo(frames, min(height, width), max(height, width), None)
 
     def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
-        for index, frame in enumerate(self._channels_last()):
-            if index in wanted:
-                yield index, _to_pixels(frame)
+        return (each for each in enumerate(self._pixels()) if each[0] in wanted)
+
+    def _pixels(self) -> Iterator[Pixels]:
+        """Several at a time, since each copy from a GPU waits for it."""
+        frames = self._channels_last()
+        for start in range(0, len(frames), FRAMES_AT_ONCE):
+            yield from _to_pixels(frames[start : start + FRAMES_AT_ONCE])
 
     def _channels_last(self) -> Array:
         shape = tuple(self._array.shape)
@@ -61,13 +70,13 @@ def stack_frames(images: Sequence[Any]) -> Array:
         raise SetupError(f"A list of frames does not make one video: {error}") from error
 
 
-def _to_pixels(frame: Array) -> Pixels:
-    if isinstance(frame, torch.Tensor):
-        frame = frame.detach().cpu()
-        frame = (frame.float() if frame.is_floating_point() else frame).numpy()
-    if frame.dtype != np.uint8:
-        top = 1 if frame.dtype.kind == "f" else 255
-        if not (frame.min(initial=0) >= 0 and frame.max(initial=0) <= top):
-            raise VideoError(f"its {frame.dtype} values are not all within 0..{top}")
-        frame = np.rint(frame.astype(np.float32) * (255 / top))
-    return np.require(frame, np.uint8, ["C_CONTIGUOUS", "WRITEABLE"])
+def _to_pixels(frames: Array) -> Pixels:
+    if isinstance(frames, torch.Tensor):
+        frames = frames.detach().cpu()
+        frames = (frames.float() if frames.is_floating_point() else frames).numpy()
+    if frames.dtype != np.uint8:
+        top = 1 if frames.dtype.kind == "f" else 255
+        if not (frames.min(initial=0) >= 0 and frames.max(initial=0) <= top):
+            raise VideoError(f"its {frames.dtype} values are not all within 0..{top}")
+        frames = np.rint(frames.astype(np.float32) * (255 / top))
+    return np.require(frames, np.uint8, ["C_CONTIGUOUS", "WRITEABLE"])

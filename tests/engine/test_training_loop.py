@@ -1,0 +1,81 @@
+"""Scoring between two steps of a training run changes nothing of that run."""
+
+import random
+from functools import partial
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import kinemetric
+from kinemetric.networks import weights
+from kinemetric.networks.clip import TextTower
+from kinemetric.storage import cache_root
+from kinemetric.video import faults
+from support.videos import carphone
+
+TARGETS = {"object": "person", "style": "ink", "action": "marching", "scene": "a"}
+METRICS = "vbench,editing.lpips,editing.ssim,editing.dover,editing.mfs~dis,editing.clip_edited"
+
+
+def batch():
+    return torch.from_numpy(carphone()[:12:3].copy()).permute(0, 3, 1, 2) / 255
+
+
+def score(video, networks="official", metrics=METRICS):
+    source = carphone()[1:13:3]
+    edit = kinemetric.Edit(video, source, faults.middle(source), "a man", targets=TARGETS)
+    result = kinemetric.score(edit, metrics, networks=networks, protocol="five")
+    assert not result.failed, result
+    return result.scores
+
+
+def state():
+    return (
+        torch.get_rng_state().tolist(),
+        np.random.get_state()[1].tolist(),  # noqa: NPY002
+        random.getstate(),
+        torch.is_grad_enabled(),
+        torch.is_inference_mode_enabled(),
+        torch.is_autocast_enabled("cpu"),
+        torch.get_default_dtype(),
+        torch.get_default_device(),
+        torch.get_num_threads(),
+        cv2.getNumThreads(),
+        torch.get_float32_matmul_precision(),
+        torch.are_deterministic_algorithms_enabled(),
+        torch.backends.cudnn.benchmark,
+        torch.backends.mkldnn.enabled,
+    )
+
+
+@pytest.mark.parametrize("networks", ["official", "portable"])
+def test_the_callers_settings_neither_change_nor_move_a_score(tiny, networks, request):
+    wanted, video = score(batch(), networks), batch().requires_grad_()
+    kinemetric.unload()
+    request.addfinalizer(partial(torch.set_default_dtype, torch.float32))
+    request.addfinalizer(partial(torch.set_float32_matmul_precision, "highest"))
+    torch.set_default_dtype(torch.bfloat16)
+    torch.set_float32_matmul_precision("medium")
+    generated = video * 1
+    with torch.autocast("cpu"), torch.device("meta"):
+        before = state()
+        found = score(generated, networks)
+        assert state() == before
+    pd.testing.assert_frame_equal(found, wanted, check_exact=True)
+    generated.sum().backward()
+    assert torch.equal(video.grad, torch.ones_like(video))
+
+
+def test_a_second_call_loads_nothing_and_no_call_writes_a_file(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    metrics = "vbench.subject_consistency,vbench.aesthetic_quality,vbench.imaging_quality"
+    first = score(batch(), "portable", metrics)
+    monkeypatch.delattr(weights, "read_tensors")
+    monkeypatch.delattr(TextTower, "__call__")
+    assert (score(batch().flip(0)[1:], "portable", metrics)["value"] != first["value"]).all()
+    assert not list(tmp_path.iterdir())
+    kinemetric.score(batch(), "vbench.temporal_flickering", cache=True)
+    assert list(cache_root().iterdir())
