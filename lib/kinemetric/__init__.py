@@ -1,5 +1,6 @@
 """Video benchmark metrics with their intervals: `kinemetric.score(["runs/a", "runs/b"])`."""
 
+import gc
 import importlib
 from typing import TYPE_CHECKING, Any
 
@@ -74,7 +75,14 @@ def __getattr__(name: str) -> Any:
     if name == "kernels":
         return importlib.import_module(f"{__name__}.kernels")
     if name in _HOMES:
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        # Importing makes a million objects and no garbage, so collecting only slows it.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        finally:
+            if collecting:
+                gc.enable()
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

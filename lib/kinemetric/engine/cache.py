@@ -2,15 +2,15 @@
 
 import contextlib
 import hashlib
-import io
 import logging
 import math
 import os
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
+import xxhash
 from numpy.typing import NDArray
 
 from kinemetric.errors import SetupError
@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 DEFAULT_LIMIT_GB = 20
 # Pruning lists every entry, so it waits until this share of the limit has been written.
 PRUNE_AFTER = 0.02
+CHECKSUM_BYTES = 8
 
 Arrays = dict[str, NDArray[Any]]
 Key = tuple[object, ...]
@@ -38,11 +39,10 @@ class Cache:
             return None
         path = self._path(key)
         try:
-            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-                arrays = dict(archive)
+            arrays = _unpacked(path.read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             return None
-        except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
+        except (OSError, ValueError) as error:
             log.warning("The cache entry %s is unreadable (%s) and is measured again", path, error)
             return None
         with contextlib.suppress(OSError):
@@ -52,14 +52,13 @@ class Cache:
     def write(self, arrays: Arrays, key: Key) -> None:
         if not self._writable:
             return
-        buffer = io.BytesIO()
-        np.savez(buffer, allow_pickle=False, **arrays)
+        content = _packed(arrays)
         try:
-            write_atomically(self._path(key), buffer.getvalue())
+            write_atomically(self._path(key), content)
         except OSError as error:
             log.warning("Nothing more is cached in this run: %s: %s", self.folder, error.strerror)
             self._writable = False
-        self._written += buffer.tell()
+        self._written += len(content)
         if self._written > PRUNE_AFTER * self.limit:
             self.prune()
 
@@ -90,7 +89,26 @@ class Cache:
 
     def _path(self, key: Key) -> Path:
         name = hashlib.sha256(repr(key).encode()).hexdigest()
-        return self.folder / name[:2] / f"{name[2:40]}.npz"
+        return self.folder / f"{name[:2]}/{name[2:40]}"
+
+
+def _packed(arrays: Arrays) -> bytes:
+    """As bytes, each under its name and type, since the format has no type for text."""
+    content = safetensors.numpy.save(
+        {
+            f"{name} {array.dtype.str}": np.ascontiguousarray(array)[..., None].view(np.uint8)
+            for name, array in arrays.items()
+        }
+    )
+    return content + xxhash.xxh3_64_digest(content)
+
+
+def _unpacked(stored: bytes) -> Arrays:
+    content = stored[:-CHECKSUM_BYTES]
+    if xxhash.xxh3_64_digest(content) != stored[-CHECKSUM_BYTES:]:
+        raise ValueError("its checksum is wrong")
+    typed = ((*key.split(), array) for key, array in safetensors.numpy.load(content).items())
+    return {name: array.view(kind)[..., 0] for name, kind, array in typed}
 
 
 def _limit() -> float:

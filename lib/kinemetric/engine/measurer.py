@@ -22,11 +22,18 @@ from kinemetric.networks.weights import fetch_all
 from kinemetric.signals.signal import ClipSignal, Constant, FrameSignal, Request, Signal, Window
 from kinemetric.video.clip import Role
 
-FRAMES_AHEAD = 8
+LOADS_AHEAD, LOAD_BYTES = 8, 2**20
 IN_LANES = ("cuda",)
 
 Event = Order | Moment | dict[Role, str]
 """From the decoding thread: an order, its frames, and then the errors of its inputs."""
+
+
+def _weight(event: Event) -> float:
+    if isinstance(event, tuple):
+        return sum(frame.pixels.nbytes for frame in event[1].values()) / LOAD_BYTES
+    # A video's end does not wait for the next video.
+    return isinstance(event, dict)
 
 
 class Measurer:
@@ -53,7 +60,7 @@ class Measurer:
     def measure(
         self, orders: Iterable[Order], known: Mapping[Key, Rows], advance: Advance
     ) -> Generator[Delivery, None, None]:
-        with contextlib.closing(prefetch(self._decode(orders), FRAMES_AHEAD)) as events:
+        with contextlib.closing(prefetch(self._decode(orders), LOADS_AHEAD, _weight)) as events:
             for order in events:
                 assert isinstance(order, Order)
                 with inference(self.device):

@@ -98,6 +98,8 @@ def bundles(jobs: Sequence[Job], processes: int) -> Iterator[list[Job]]:
 def each(
     step: Callable[[Item], Made], items: Sequence[Item], label: str, shown: bool
 ) -> list[Made]:
+    if len(items) == 1:
+        return [step(items[0])]
     threads = ThreadPoolExecutor(READING_THREADS)
     results = []
     try:

@@ -1,5 +1,6 @@
 """The contents of `run.json`: how, when and on what a run's numbers were made."""
 
+import functools
 import platform
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -18,9 +19,12 @@ from kinemetric.suites.metric import Metric, Options
 from kinemetric.suites.registry import weights_of
 
 
+_own_version = functools.cache(version)
+
+
 def versions() -> dict[str, str]:
     return {
-        "kinemetric": version("kinemetric"),
+        "kinemetric": _own_version("kinemetric"),
         "python": platform.python_version(),
         "torch": str(torch.__version__),
         "numpy": np.__version__,

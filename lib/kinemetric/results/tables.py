@@ -1,5 +1,6 @@
 """The tables of a run."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,7 +46,15 @@ COLUMNS: dict[str, dict[str, type]] = {
 
 
 def make_table(name: str, rows: list[Any]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=list(COLUMNS[name])).astype(COLUMNS[name])
+    if not rows:
+        return _empty(name).copy()
+    columns = zip(COLUMNS[name].items(), zip(*rows, strict=True), strict=True)
+    return pd.DataFrame({key: pd.Series(cells, dtype=kind) for (key, kind), cells in columns})
+
+
+@functools.cache
+def _empty(name: str) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(COLUMNS[name])).astype(COLUMNS[name])
 
 
 @dataclass(frozen=True)
