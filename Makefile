@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+BENCHMARKS := against_vbench network_share every_metric scaling
 export PROFILE ONLY VIDEOS STRICT
 
 .PHONY: help install reproduce book lab test verify lint benchmark constraints
@@ -37,10 +38,11 @@ lint: install ## Check style, types and the direction of imports
 	$(BIN)/lint-imports --no-cache
 
 # The peers' own pins clash with ours, and the functions that are timed need none of them.
-benchmark: install ## Time Kinemetric beside the vbench package (CLIP=, ARGS=--help)
-	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/peers -r benchmarks/peers/requirements.txt
-	PYTHONPATH=tests:.venv/peers:$(PEERS) $(BIN)/python benchmarks/against_vbench.py \
-		$(if $(CLIP),--clip "$(CLIP)") $(ARGS)
+benchmark: install ## Time every metric, also beside the vbench package (ONLY=, CLIP=, ARGS=--help)
+	test -d .venv/peers/pyiqa || $(BIN)/python -m pip install --quiet --no-deps --upgrade \
+		--target .venv/peers -r benchmarks/peers/requirements.txt
+	$(foreach part,$(or $(ONLY),$(BENCHMARKS)),PYTHONPATH=benchmarks:tests:.venv/peers:$(PEERS) \
+		$(BIN)/python benchmarks/$(part).py $(if $(CLIP),--clip "$(CLIP)") $(ARGS) &&) true
 
 constraints: install ## Bring constraints.txt in line with pyproject.toml, keeping its pins
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

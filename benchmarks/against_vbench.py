@@ -18,20 +18,19 @@ import time
 from pathlib import Path
 from typing import Annotated
 
-import cv2
-import pytest
 import torch
 import typer
 
 import kinemetric
-from kinemetric.book.footage import read_frames, scikit_video
+import seeded_weights
+from clips import make_videos
 from kinemetric.engine.device import describe_device, pick_device
+from kinemetric.engine.measurer import Measurer
+from kinemetric.errors import UnavailableError
 from kinemetric.networks import weights
 from kinemetric.suites.registry import METRICS, weights_of
 from kinemetric.suites.vbench.dimensions import DIMENSIONS
 from kinemetric.suites.vbench.prompts import targets_of
-from support import tiny
-from support.videos import write_video
 
 # A module of `peers` for each network. The one that needs an old transformers comes first.
 PEERS = {
@@ -50,7 +49,7 @@ PEERS = {
     "viclip": ["temporal_style", "overall_consistency"],
     "grit": ["object_class", "multiple_objects", "color", "spatial_relationship"],
 }
-ON_THE_HUB = (weights.DINO_B16, weights.CLIP_B32, weights.CLIP_L14, weights.LAION_AESTHETIC)
+LEAST_SECONDS = 4
 RELATION = {"object_a": "person", "object_b": "car", "relationship": "on the left of"}
 GIVEN = {
     "object_class": {"object": "person"},
@@ -65,29 +64,6 @@ GIVEN = {
 def entry(dimension):
     prompt = "a red person" if dimension == "color" else "A person is marching"
     return {"prompt_en": prompt, "auxiliary_info": GIVEN}
-
-
-def use_seeded_weights(everywhere):
-    read = weights.read_tensors
-
-    def tensors(record):
-        trained = record in ON_THE_HUB and not everywhere
-        return read(record) if trained else tiny.tensors(record, full=True)
-
-    tiny.install(patch := pytest.MonkeyPatch(), real=() if everywhere else ON_THE_HUB)
-    patch.setattr(weights, "read_tensors", tensors)
-
-
-def make_videos(source, shape, count, folder):
-    """Overlapping stretches of the source, none of which repeats a frame."""
-    width, height, length = map(int, shape.split("x"))
-    frames = [cv2.resize(f, (width, height), interpolation=cv2.INTER_AREA) for f in source]
-    if len(frames) < length + count - 1:
-        sys.exit(f"The clip has {len(frames)} frames, too few for {count} videos of {length}")
-    return [
-        str(write_video(folder / shape / f"{start}.mp4", frames[start : start + length], fps=16))
-        for start in range(count)
-    ]
 
 
 def ours(videos, dimensions, precision="fp32"):
@@ -107,11 +83,12 @@ def theirs(scorer, videos, dimension):
 def race(repeats, *runners):
     """Each runner's median seconds and last result, the runners taking turns."""
     seconds, results = [[] for _ in runners], [None] * len(runners)
-    for _, (index, runner) in itertools.product(range(repeats), enumerate(runners)):
-        start = time.perf_counter()
-        with contextlib.redirect_stderr(io.StringIO()):  # VBench's progress bars.
-            results[index] = runner()
-        seconds[index].append(time.perf_counter() - start)
+    while len(seconds[0]) < repeats or sum(map(sum, seconds)) < LEAST_SECONDS:
+        for index, runner in enumerate(runners):
+            start = time.perf_counter()
+            with contextlib.redirect_stderr(io.StringIO()):  # VBench's progress bars.
+                results[index] = runner()
+            seconds[index].append(time.perf_counter() - start)
     return [statistics.median(each) for each in seconds], results
 
 
@@ -122,33 +99,38 @@ def gap(first, second):
 
 
 def main(
-    clip: Annotated[Path | None, typer.Option(help="By default, Big Buck Bunny.")] = None,
+    clip: Annotated[Path | None, typer.Option(help="By default, scikit-video's bikes.")] = None,
     shape: Annotated[list[str], typer.Option(help="WIDTHxHEIGHTxFRAMES.")] = ["256x256x16"],  # noqa: B006
     videos: Annotated[int, typer.Option(help="How many of each shape.")] = 1,
     dimensions: Annotated[str, typer.Option(help="Joined by commas.")] = ",".join(DIMENSIONS),
     seeded: Annotated[bool, typer.Option(help="Seed DINO and CLIP too: no download.")] = False,
-    repeats: int = 1,
+    repeats: Annotated[int, typer.Option(help="More are made of what is quick.")] = 1,
 ):
     device, asked = pick_device(), dimensions.split(",")
     on_gpu = device.type == "cuda"
-    use_seeded_weights(seeded)
+    seeded_weights.use(seeded, made_up_words=False)
     print(f"{describe_device(device)}, torch {torch.__version__}")
-    source, rows = read_frames(clip or scikit_video("bigbuckbunny")), {each: {} for each in shape}
+    rows = {each: {} for each in shape}
     with tempfile.TemporaryDirectory() as folder:
-        made = {each: make_videos(source, each, videos, Path(folder)) for each in shape}
+        made = {each: make_videos(clip, each, videos, Path(folder, each)) for each in shape}
         for module, its in PEERS.items():
             if not (its := [name for name in its if name in asked]):
                 continue
             try:
+                Measurer(device).load(
+                    [s for name in its for s in METRICS[f"vbench.{name}"].signals]
+                )
+                weights.fetch_all(weights_of(METRICS[f"vbench.{name}"] for name in its))
                 scorers = importlib.import_module(f"peers.{module}").scorers(device)
+            except UnavailableError as error:
+                print(f"Not timed, for want of {error.needs}: {', '.join(its)}")
+                continue
             except ModuleNotFoundError as error:
                 print(f"Not timed, since VBench needs {error.name}: {', '.join(its)}")
                 continue
             logging.disable(logging.INFO)
             for (size, paths), name in itertools.product(made.items(), its):
                 peer = functools.partial(theirs, scorers[name], dimension=name)
-                for signal in METRICS[f"vbench.{name}"].signals:
-                    signal.load(device)
                 runners = [functools.partial(ours, dimensions=[name]), peer]
                 runners += [functools.partial(runners[0], precision="mixed")] * on_gpu
                 if on_gpu:  # The first call on each shape picks kernels and takes memory.
@@ -158,20 +140,17 @@ def main(
                 print(size, name, *(f"{each:.2f}" for each in seconds), file=sys.stderr)
         for size, timed in rows.items():
             (together,), _ = race(repeats, functools.partial(ours, made[size], list(timed)))
-            report(f"{videos} of {size}", timed, together, seeded)
+            report(f"{videos} of {size}", timed, together)
     # On a GPU, VBench's own float16 and TF32 move its scores.
     if not on_gpu and any(g > 1e-4 for t in rows.values() for _, gaps in t.values() for g in gaps):
         sys.exit("The scores differ by more than 1e-4")
 
 
-def report(title, timed, together, seeded):
+def report(title, timed, together):
     print(f"\n{title:24}weights  vbench s   ours s   ratio  difference  (then mixed, on a GPU)")
     for name in (name for name in DIMENSIONS if name in timed):
         (mine, peer, *plain), gaps = timed[name]
-        used = weights_of([METRICS[f"vbench.{name}"]])
-        kind = (
-            "none" if not used else "trained" if used[0] in ON_THE_HUB and not seeded else "seeded"
-        )
+        kind = seeded_weights.kind(METRICS[f"vbench.{name}"].weights)
         more = "".join(f"{s:9.2f}{g:9.0e}" for s, g in zip(plain, gaps[1:], strict=True))
         print(f"{name:24}{kind:8}{peer:9.2f}{mine:9.2f}{peer / mine:8.1f}{gaps[0]:12.0e}{more}")
     total = sum(seconds[1] for seconds, _ in timed.values())

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import dask
 import pandas as pd
 import pytest
 import torch
@@ -9,6 +10,7 @@ import torch
 import kinemetric
 from kinemetric.engine.device import pick_device
 from kinemetric.video import faults
+from support import words
 from support.videos import carphone
 
 pytestmark = pytest.mark.skipif(pick_device().type == "cpu", reason="needs a GPU")
@@ -21,6 +23,13 @@ TARGETS = {
     "style": "ink",
     "action": "marching",
 }
+
+
+@pytest.fixture(autouse=True)
+def no_download(tiny, monkeypatch, tmp_path):
+    words.install(monkeypatch, tmp_path)
+    yield
+    words.forget()
 
 
 def scores(metrics, networks, **settings):
@@ -60,3 +69,18 @@ def test_mixed_precision_is_signed_stays_close_and_leaves_torch_as_it_was(tiny, 
     assert 0 < (mixed["value"] - plain["value"]).abs().max() < 1e-3
     signed = mixed["signature"].str.extract(r"precision:(\w+)")[0].groupby("metric").first()
     assert signed.tolist() == ["fp16", "fp16", "fp32"]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+def test_tensors_on_the_gpu_in_shared_batches_and_on_workers(tmp_path, monkeypatch):
+    metrics = "vbench.subject_consistency,vbench.imaging_quality,vbench.motion_smoothness"
+    videos = torch.from_numpy(carphone().reshape(24, 5, 144, 176, 3)) / 255
+    wanted = kinemetric.score(videos, metrics, device="cpu").scores
+    random = torch.cuda.get_rng_state()
+    found = kinemetric.score(videos.cuda(), metrics).scores
+    pd.testing.assert_frame_equal(found, wanted, atol=1e-4, rtol=0)
+    assert torch.equal(torch.cuda.get_rng_state(), random)
+    monkeypatch.setenv("WORKER_DIARY", str(tmp_path / "diary"))
+    with dask.config.set({"distributed.worker.preload": ["support.worker"]}):
+        found = kinemetric.score(videos.cuda(), metrics, workers=2).scores
+    pd.testing.assert_frame_equal(found, wanted, atol=1e-4, rtol=0)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from kinemetric.networks import weights
-from support.reference import FOLDER, expected
+from support.reference import FOLDER
 
 _read_tensors = weights.read_tensors
 
@@ -66,13 +66,7 @@ def _cotracker(**version):
     return made
 
 
-def _reduced(name):
-    return fill(expected(name, "chronomagic")["tensors"])
-
-
 MAKERS = {
-    "internvideo2_1b": functools.partial(_reduced, "internvideo2"),
-    "umt_msrvtt": functools.partial(_reduced, "umt"),
     "squeezenet1_1": _squeezenet,
     "lpips_squeeze": lambda: _read_tensors(weights.LPIPS_HEADS),
     "mobilenetv3_small": _mobilenet,
@@ -82,15 +76,13 @@ MAKERS = {
 }
 
 
-def tensors(record, full=False):
-    """With `full`, a network that tests run reduced has its official size."""
-    return _made(record, full)
-
-
 def make(record, full):
     if record.name in MAKERS:
         return MAKERS[record.name]()
     return importlib.import_module(f"support.networks.{record.name}").tensors(full)
 
 
-_made = functools.cache(make)
+@functools.cache
+def tensors(record, full=False):
+    """With `full`, a network that tests run reduced has its official size."""
+    return make(record, full)

@@ -88,7 +88,7 @@ def tensors(record, full=False):
     return made
 
 
-def install(patch, real=()):
+def install(patch, real=(), full=False):
     """Weights are not fetched; prompts, vocabularies and other people's numbers still are."""
     named = vars(weights) | vars(trust_weights)
     records = [each for each in named.values() if isinstance(each, weights.Weights)]
@@ -96,7 +96,8 @@ def install(patch, real=()):
     unneeded = {each.file for each in records if each not in real}
     fetch = RemoteFile.fetch
     patch.setattr(weights, "read_tensors", tensors)
-    patch.setattr(retinaface, "SIDE", 256)
+    if not full:
+        patch.setattr(retinaface, "SIDE", 256)
     if trust_weights.Q16 not in real:
         patch.setattr(trust_weights.Packed, "fetch", weights.Weights.fetch)
     if trust_weights.NUDENET not in real:

@@ -18,7 +18,6 @@ from kinemetric.stats import intervals
 from kinemetric.suites.metric import Metric, Options
 from kinemetric.suites.registry import weights_of
 
-
 _own_version = functools.cache(version)
 
 
