@@ -1,15 +1,18 @@
 import functools
 import hashlib
 import http.server
+import socket
 import threading
 import zipfile
 from dataclasses import replace
 
 import pytest
 
+from kinemetric import remote
 from kinemetric.errors import UnavailableError
 from kinemetric.networks import weights
 from kinemetric.remote import RemoteFile
+from kinemetric.storage import cache_root
 
 CONTENT = b"weights"
 FILE = RemoteFile(
@@ -38,9 +41,41 @@ def test_a_file_is_downloaded_once(served):
 
 def test_a_wrong_download_is_not_kept(served):
     served.write_bytes(b"weig")
-    with pytest.raises(UnavailableError):
+    with pytest.raises(UnavailableError, match="SHA256"):
         FILE.fetch()
     assert FILE.find() is None
+
+
+@pytest.mark.parametrize("file", [FILE, replace(FILE, sha256="")], ids=["pinned", "not pinned"])
+def test_a_download_that_breaks_off_is_not_kept_and_the_next_one_is(served, file):
+    def overstate(self, name, value, send=http.server.BaseHTTPRequestHandler.send_header):
+        send(self, name, "100" if name == "Content-Length" else value)
+
+    served.write_bytes(CONTENT)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(http.server.SimpleHTTPRequestHandler, "send_header", overstate)
+        with pytest.raises(UnavailableError, match="IncompleteRead"):
+            file.fetch()
+    assert not list(file.destination.parent.iterdir())
+    assert file.fetch().read_bytes() == CONTENT
+
+
+def test_without_a_network_the_error_says_so(served, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(RemoteFile, "url", f"http://127.0.0.1:{deaf.getsockname()[1]}/a")
+        with pytest.raises(UnavailableError, match=r"ConnectionError.*Download http"):
+            FILE.fetch()
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff" * 129, b"0" * 64 + b" " + b"1" * 64])
+def test_a_damaged_record_of_a_checksum_does_not_condemn_the_file(served, damage):
+    served.write_bytes(CONTENT)
+    FILE.fetch()
+    (stamp,) = (cache_root() / "verified").iterdir()
+    stamp.write_bytes(damage)
+    remote._stamped.cache_clear()
+    assert FILE.fetch().read_bytes() == CONTENT
 
 
 def test_the_error_names_the_file_its_source_and_its_place(served):

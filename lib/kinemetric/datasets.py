@@ -5,6 +5,7 @@ import logging
 import tarfile
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -73,7 +74,7 @@ def unpack(archive: Path, target: Path) -> Path:
             else:
                 with tarfile.open(archive) as tarred:
                     tarred.extractall(unpacked, filter="data")
-        except (zipfile.BadZipFile, tarfile.TarError, EOFError) as error:
+        except (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error) as error:
             raise SetupError(f"{archive} cannot be unpacked: {error}") from error
         if not target.exists():
             unpacked.rename(target)

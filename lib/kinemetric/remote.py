@@ -5,7 +5,9 @@ import functools
 import hashlib
 import logging
 import os
+import re
 import tempfile
+import textwrap
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -57,11 +59,13 @@ def _remembered_sha256(path: Path) -> str:
 
 @functools.cache
 def _stamped(stamp: Path, path: Path) -> str:
+    # Written twice, so that a damaged stamp cannot condemn a sound file.
     with contextlib.suppress(OSError):
-        return stamp.read_text()
+        if twice := re.fullmatch(rb"([0-9a-f]{64}) \1", stamp.read_bytes()):
+            return twice[1].decode()
     found = sha256_of(path)
     with contextlib.suppress(OSError):
-        write_atomically(stamp, found)
+        write_atomically(stamp, f"{found} {found}")
     return found
 
 
@@ -183,7 +187,8 @@ class RemoteFile:
                 return target
             return Path(pooch.retrieve(self.url, self.sha256 or None, target.name, target.parent))
         except Exception as error:  # The two clients share no base class for their failures.
-            raise self._unavailable(f"the download failed ({type(error).__name__})") from error
+            cause = textwrap.shorten(f"{type(error).__name__}: {error}", 300, placeholder="...")
+            raise self._unavailable(f"the download failed ({cause})") from error
 
     def _verify(self, path: Path) -> None:
         if self.sha256 and (found := _remembered_sha256(path)) != self.sha256:

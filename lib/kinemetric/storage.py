@@ -1,15 +1,19 @@
 """Where Kinemetric keeps its files, and how it writes them."""
 
+import contextlib
 import functools
 import hashlib
 import os
 import tempfile
 import uuid
+from collections.abc import Mapping
 from pathlib import Path
 
 import platformdirs
 
 from kinemetric.errors import SetupError
+
+LEAST_ROOM = 256_000
 
 
 def cache_root() -> Path:
@@ -34,19 +38,34 @@ def lib_digest() -> str:
 
 
 def check_writable(folder: Path) -> None:
+    """By writing, since free space says nothing of a quota."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(LEAST_ROOM))
     except OSError as error:
         raise SetupError(f"Cannot write to {folder}: {error.strerror}") from error
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Leave either the old file or the whole new one, whenever the process dies."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.part")
+    write_together({path: content})
+
+
+def write_together(files: Mapping[Path, bytes | str]) -> None:
+    """None is replaced until all are written, so a full disk leaves no mixture of two runs."""
+    partials = {path: path.with_name(f".{uuid.uuid4().hex}.part") for path in files}
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, str):
+                content = content.encode(errors="backslashreplace")
+            partials[path].write_bytes(content)
+        for path, partial in partials.items():
+            partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in partials.values():
+            with contextlib.suppress(OSError):
+                partial.unlink()

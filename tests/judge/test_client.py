@@ -1,5 +1,6 @@
 """Through the real SDK, over HTTP."""
 
+import contextlib
 import json
 import shutil
 import signal
@@ -15,6 +16,7 @@ import pytest
 import kinemetric
 from kinemetric import Edit, Judge, SetupError
 from kinemetric.judge import store
+from support.disk import room_for
 from support.judge import DROP, KEY, by_schema, completion, error, graded, serving
 from support.videos import write_video
 
@@ -246,3 +248,29 @@ def test_replies_stored_in_format_1_are_found_and_a_damaged_one_is_not_paid_agai
     for path in store.replies_folder().rglob("*.json"):
         path.write_text(json.dumps({}))
     assert "damaged" in run(COLOUR, **settings).scores["reason"][0]
+
+
+def test_no_call_is_made_whose_reply_the_disk_could_not_hold(server):
+    with contextlib.ExitStack() as disk:
+
+        def answer(request):
+            disk.enter_context(room_for(50_000))
+            return by_schema(request)
+
+        server.answer = answer
+        assert "could not be kept" in run(COLOUR).scores["reason"][0]
+    server.answer = by_schema
+    assert server.received == 1
+    assert not run(COLOUR).failed
+    assert server.received == 5
+
+
+def test_a_paid_reply_that_cannot_be_stored_is_used_and_is_the_last(server, monkeypatch, caplog):
+    def full(self, replies):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(store.Entry, "write", full)
+    assert not run().failed
+    assert "a rerun pays for it again" in caplog.text
+    assert run(COLOUR).failed
+    assert server.received == 2

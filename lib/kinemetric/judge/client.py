@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import math
 import threading
 import time
@@ -16,6 +17,8 @@ from kinemetric.judge.messages import Message, estimate_tokens, images_in
 from kinemetric.judge.settings import Judge
 from kinemetric.judge.store import Completion, Entry, replies_folder
 from kinemetric.storage import check_writable
+
+log = logging.getLogger(__name__)
 
 OUTAGES_IN_A_ROW = 20
 COUNTS = ("calls", "stored", "images", "prompt_tokens", "completion_tokens")
@@ -104,8 +107,16 @@ class Client:
         with entry.locked():
             if self._will_do(entry, replies := entry.read(), form):
                 return self._counted(model, replies[-1], stored=1)
+            try:
+                check_writable(replies_folder())
+            except SetupError as error:
+                self.halt(f"the reply could not be kept ({error})")
             completion = self._first_alone(endpoint, request)
-            entry.write([*replies, completion])
+            try:
+                entry.write([*replies, completion])
+            except OSError as error:  # It is paid for, so this run still uses it.
+                log.warning("A reply could not be stored, and a rerun pays for it again: %s", error)
+                self.halt(f"the reply could not be kept ({error})")
             self._asked.add(entry.name)
         usage = completion.get("usage")
         given = usage.items() if isinstance(usage, dict) else ()
