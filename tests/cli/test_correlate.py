@@ -161,6 +161,7 @@ def test_videos_match_by_path_and_what_is_left_out_is_counted():
         (lambda t: t.drop(columns="model"), {}, "4 scored videos are named 0-0.mp4. Add a column"),
         (lambda t: t.drop(columns="rater"), {}, "it has no rater"),
         (lambda t: t.assign(model="e" + t["model"]), {}, "no rated video"),
+        (lambda t: t.assign(question=["q.", *["q"] * (len(t) - 1)]), {}, "Spell them alike"),
         (lambda t: t.assign(rater="x"), {}, "row 120 repeats"),
         (lambda t: t.assign(other_model="d"), {}, "takes 1, 0.5 or 0"),
         (lambda t: t, {"min_seconds": 600}, "has no seconds"),

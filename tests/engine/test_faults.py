@@ -1,9 +1,11 @@
 """Whatever goes wrong, the rest is scored and nothing finished is lost."""
 
+import os
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,9 @@ import torch
 import kinemetric
 from kinemetric.engine.cache import Cache
 from kinemetric.networks.dino import Dino
+from kinemetric.storage import LEAST_ROOM
+from kinemetric.video.file import VideoFile
+from support.disk import room_for
 from support.videos import panning, write_video
 
 FLICKER, SUBJECT = "vbench.temporal_flickering", "vbench.subject_consistency"
@@ -104,9 +109,11 @@ def test_an_interrupt_stops_the_decoder(runs, tiny, monkeypatch):
         lambda data: data[:200] + bytes(9) + data[209:],
     ],
 )
-def test_damaged_cache_entries_are_measured_again(runs, tiny, damage):
+def test_damaged_cache_entries_are_measured_again(runs, tiny, damage, tmp_path):
     wanted = kinemetric.score(runs[0], SUBJECT).scores
-    for _, _, path in Cache().entries():
+    files = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    assert files
+    for path in files:
         path.write_bytes(damage(path.read_bytes()))
     pd.testing.assert_frame_equal(kinemetric.score(runs[0], SUBJECT).scores, wanted)
 
@@ -135,3 +142,55 @@ def test_the_callers_autocast_does_not_change_scores(runs, tiny):
     pd.testing.assert_frame_equal(found, wanted, check_exact=True)
     assert torch.is_grad_enabled()
     assert not Cache().entries()
+
+
+def test_a_full_disk_costs_the_cache_and_not_the_scores(runs, caplog):
+    wanted = kinemetric.score(runs, FLICKER, cache=False).scores
+    with room_for(300):
+        found = kinemetric.score(runs, FLICKER, progress=False).scores
+    assert "Nothing more is cached" in caplog.text
+    for scores in (found, kinemetric.score(runs, FLICKER).scores):
+        pd.testing.assert_frame_equal(scores, wanted)
+
+
+def test_a_full_disk_is_found_before_scoring_and_leaves_stored_results_whole(runs, tmp_path):
+    kinemetric.score(runs[0], FLICKER, out=(out := tmp_path / "out"))
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    with room_for(LEAST_ROOM - 1), pytest.raises(kinemetric.SetupError, match=r"write to .*out"):
+        kinemetric.score(runs, FLICKER, out=out)
+    larger = kinemetric.score(runs, FLICKER)
+    with room_for(1000), pytest.raises(OSError, match=r"curves\.csv"):
+        larger.save(out)
+    assert {path: path.read_bytes() for path in out.iterdir()} == before
+
+
+def test_runs_that_share_a_cache_agree_while_each_evicts_the_others_entries(runs, monkeypatch):
+    wanted = kinemetric.score(runs, FLICKER, cache=False).scores
+    monkeypatch.setenv("KINEMETRIC_CACHE_GB", "0.00005")
+    with ThreadPoolExecutor(3) as pool:
+        for result in pool.map(lambda _: kinemetric.score(runs, FLICKER), range(6)):
+            pd.testing.assert_frame_equal(result.scores, wanted)
+
+
+def test_a_video_replaced_under_its_name_size_and_date_is_scored_afresh(tmp_path):
+    values = []
+    for speed in (1, 0):
+        path = write_video(tmp_path / "a.y4m", panning(3, speed=speed), codec="rawvideo")
+        os.utime(path, (0, 0))
+        values.append(kinemetric.score(path, FLICKER).scores["value"].item())
+    assert values[0] < values[1] == 1
+
+
+def test_a_video_replaced_during_the_run_fails_and_poisons_no_entry(tmp_path, monkeypatch):
+    path = write_video(tmp_path / "a.mp4", panning(3))
+    original, probe = path.read_bytes(), VideoFile.probe
+
+    def replacing(self):
+        write_video(path, panning(3, speed=0))
+        return probe(self)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(VideoFile, "probe", replacing)
+        assert "changed while" in kinemetric.score(path, FLICKER).scores["reason"].item()
+    path.write_bytes(original)
+    assert kinemetric.score(path, FLICKER).scores["value"].item() < 0.99

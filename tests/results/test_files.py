@@ -16,7 +16,7 @@ STORED = Path(__file__).parent / "format_1"
 
 
 def test_results_come_back_whole_and_text_stays_text(tmp_path):
-    names = ["=1+1", "'=quoted", "@x", "-y", "NA", "007", 'a,"b"\nc', "'plain"]
+    names = ["=1+1", "'=quoted", "@x", "-y", "NA", "007", 'a,"b"\nc', "'plain", "a\r=b"]
     videos = {name: panning(30, seed) for seed, name in enumerate(names)}
     result = kinemetric.score(videos | {"short": panning(1)}, [FLICKER, MOTION], out=tmp_path)
     stored = kinemetric.load(tmp_path)

@@ -107,7 +107,7 @@ def _listed(entries: list[Entry], opener: Opener) -> list[Task]:
     return [
         Task(
             model,
-            e.path.relative_to(roots[model]).as_posix(),
+            Path(os.path.relpath(e.path, roots[model])).as_posix(),
             open_clip(e.path),
             e.path,
             e.prompt,
@@ -158,8 +158,8 @@ def _absent(
     model: str, root: Path, rows: list[Entry], opener: Opener, told: set[str]
 ) -> list[Task]:
     """An edit that a method lacks is a case that fails, or its mean would cover easier cases."""
-    rows = [row for row in dict.fromkeys(rows) if not (root / row.video).exists()]
-    edits = dict.fromkeys(row for row in rows if any(path.exists() for _, path in row.others))
+    rows = [row for row in dict.fromkeys(rows) if not os.path.lexists(absolute(root / row.video))]
+    edits = dict.fromkeys(row for row in rows if any(os.path.lexists(p) for _, p in row.others))
     if others := [row.video for row in rows if row not in edits and row.video not in told]:
         log.warning(
             "%s lacks %d of the manifest's videos, such as %s", model, len(others), others[0]

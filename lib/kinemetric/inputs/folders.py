@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from unicodedata import normalize
 
 from natsort import natsorted
 
@@ -20,7 +21,16 @@ log = logging.getLogger(__name__)
 
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Links are kept, since their names are the ones that the user knows."""
-    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+    return _as_stored(Path(os.path.abspath(Path(path).expanduser())))  # noqa: PTH100
+
+
+def _as_stored(path: Path) -> Path:
+    """Files from macOS spell an accent as two characters, and a keyboard types it as one."""
+    if str(path).isascii() or os.path.lexists(path) or path == path.parent:
+        return path
+    folder = _as_stored(path.parent)
+    forms = (folder / normalize(form, path.name) for form in ("NFC", "NFD"))
+    return next(filter(os.path.lexists, forms), folder / path.name)
 
 
 def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -37,7 +47,8 @@ def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def open_clip(path: Path) -> Clip:
-    if path.is_dir() and (images := list_folder(path)[1]):
+    # Unlike `Path.is_dir`, this takes a name that no file can have, which then fails alone.
+    if os.path.isdir(path) and (images := list_folder(path)[1]):  # noqa: PTH112
         return FrameFolder(tuple(images))
     return Animation(path) if is_animation(path) else VideoFile(path)
 
@@ -64,13 +75,16 @@ def find_videos(path: Path) -> dict[Path, Clip]:
         if images:
             frame_folders[folder] = FrameFolder(tuple(images))
         others += [folder / name for name in names if _is_unknown_video(name)]
+        # Among animations, a file with one frame or none is more likely a video than a poster.
+        suffixes = {video.suffix for video in videos}
+        others += [image for image in images if image.suffix in suffixes]
     inner = {folder: clip for folder, clip in frame_folders.items() if folder != path}
     found = files or inner or frame_folders
     # Images beside video files are posters and the like. Elsewhere they may have been meant.
     expected = {*found, *(file.parent for file in files)}
     if others := others + [folder for folder in frame_folders if folder not in expected]:
         log.warning(
-            "Not scored: %d files of other video formats or folders of images, such as %s",
+            "Not scored: %d files of other formats, or images and folders of them, such as %s",
             len(others),
             others[0],
         )

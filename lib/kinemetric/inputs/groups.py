@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
+from unicodedata import normalize
 
 from natsort import natsorted
 
@@ -15,7 +16,8 @@ def grouped(tasks: Sequence[Task]) -> list[Task]:
     places: dict[tuple[str, str], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for place, task in natsorted(enumerate(tasks), key=lambda pair: (pair[1].video, pair[1].model)):
         stem = task.video.removesuffix(PurePosixPath(task.video).suffix if task.path else "")
-        places[task.prompt or stem, ",".join(sorted(task.only))][stem].append(place)
+        stem, prompt = normalize("NFC", stem), normalize("NFC", task.prompt)
+        places[prompt or stem, ",".join(sorted(task.only))][stem].append(place)
     names: dict[int, str] = {}
     for topic, by_stem in places.items():
         groups: list[set[str]] = []

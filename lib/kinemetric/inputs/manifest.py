@@ -13,6 +13,7 @@ from typing import TypeVar
 from kinemetric.errors import SetupError
 from kinemetric.inputs.edit import OTHER_INPUTS
 from kinemetric.inputs.folders import absolute
+from kinemetric.inputs.formulas import unguard
 from kinemetric.inputs.task import TARGETS, clean_targets
 from kinemetric.video.clip import Role
 
@@ -36,7 +37,8 @@ class Entry:
 
 
 def read_manifest(path: Path) -> list[Entry]:
-    return read_records(path, lambda record: _entry(record, path.parent))
+    is_table = path.suffix.lower() not in JSON_READERS
+    return read_records(path, partial(_entry, path.parent, is_table))
 
 
 def read_records(
@@ -50,8 +52,7 @@ def read_records(
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB, the limit")
         text = path.read_text(encoding="utf-8-sig")
-        read = {".json": _json, ".jsonl": _json_lines, ".ndjson": _json_lines}
-        records = read.get(path.suffix.lower(), partial(_table, headers))(text)
+        records = JSON_READERS.get(path.suffix.lower(), partial(_table, headers))(text)
         if not (parsed := [parse(record) for record in records]):
             raise ValueError("it lists no videos")
         return parsed
@@ -59,11 +60,13 @@ def read_records(
         raise SetupError(f"{kind} {path}: it is not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise SetupError(f"{kind} {path}: {error.strerror}") from error
+    except json.JSONDecodeError as error:
+        raise SetupError(f"{kind} {path}: it is not JSON: {error}") from error
     except (ValueError, csv.Error, RecursionError) as error:
         raise SetupError(f"{kind} {path}: {error}") from error
 
 
-def _entry(record: Record, folder: Path) -> Entry:
+def _entry(folder: Path, is_table: bool, record: Record) -> Entry:
     place, pairs = record
     fields: dict[str, str] = {}
     for key, value in pairs:
@@ -75,7 +78,8 @@ def _entry(record: Record, folder: Path) -> Entry:
             value = " and ".join(map(str, value))
         if isinstance(value, list | dict) and name not in (*OTHER_INPUTS, *TARGETS):
             raise ValueError(f"{place}: {name} must be text")
-        fields[name] = "" if value is None else str(value).strip()
+        text = "" if value is None else str(value).replace("\0", "")
+        fields[name] = (unguard(text) if is_table else text).strip()
     if not (video := fields.get("video", "").replace("\\", "/")):
         raise ValueError(f"{place} names no video")
     others = tuple(
@@ -141,3 +145,6 @@ def _object(place: str, item: object) -> Record:
     if not isinstance(item, dict):
         raise ValueError(f"{place} is not an object")
     return place, list(item.items())
+
+
+JSON_READERS = {".json": _json, ".jsonl": _json_lines, ".ndjson": _json_lines}

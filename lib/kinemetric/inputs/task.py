@@ -60,8 +60,9 @@ class Task:
 
     def __post_init__(self) -> None:
         # A name that is not UTF-8 arrives with lone surrogates, which no table could hold.
+        # pandas would end a cell at a NUL.
         self.model, self.video, self.prompt = (
-            text.encode(errors="backslashreplace").decode()
+            text.encode(errors="backslashreplace").decode().replace("\0", "")
             for text in (self.model, self.video, self.prompt)
         )
 

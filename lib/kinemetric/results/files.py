@@ -1,6 +1,7 @@
 """A result folder on disk."""
 
 import contextlib
+import csv
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,11 +10,10 @@ from typing import Any
 import pandas as pd
 
 from kinemetric.errors import SetupError
+from kinemetric.inputs.formulas import guard, unguard
 from kinemetric.results.tables import COLUMNS, FORMAT_VERSION, Tables, make_table
-from kinemetric.storage import write_atomically
+from kinemetric.storage import write_together
 
-# A spreadsheet runs a cell that starts so. Apostrophes are counted, so that reading undoes it.
-FORMULA = r"(?='*[=+\-@\t\r])"
 RUN, REPORT = "run.json", "report.html"
 OPTIONAL = ("terms", "judgements")
 ROW_KEY = ["model", "video", "metric", "signature"]
@@ -21,19 +21,22 @@ ROW_KEY = ["model", "video", "metric", "signature"]
 
 def csv_text(table: pd.DataFrame, missing: str = "") -> str:
     """CSV at full precision, in which text stays text."""
-    guarded = table.copy()
-    for column in table.select_dtypes(exclude="number"):
-        guarded[column] = table[column].str.replace(f"^{FORMULA}", "'", regex=True)
-    return guarded.to_csv(index=False, na_rep=missing, lineterminator="\n")
+    guarded = table.rename(columns=guard)
+    for column in guarded.select_dtypes(exclude="number"):
+        guarded[column] = guarded[column].map(guard)
+    form: dict[str, Any] = {"index": False, "na_rep": missing, "lineterminator": "\n"}
+    text = guarded.to_csv(None, **form)
+    # Python 3.11 does not quote a carriage return, though every reader starts a new row there.
+    return guarded.to_csv(None, quoting=csv.QUOTE_NONNUMERIC, **form) if "\r" in text else text
 
 
 def write_tables(tables: Tables, folder: Path) -> None:
-    for name in COLUMNS:
-        if len(table := getattr(tables, name)) or name not in OPTIONAL:
-            write_atomically(folder / f"{name}.csv", csv_text(table))
-        elif len(_read_if_ours(folder, name)):
+    empty = [name for name in OPTIONAL if not len(getattr(tables, name))]
+    texts = {folder / f"{n}.csv": csv_text(getattr(tables, n)) for n in COLUMNS if n not in empty}
+    write_together(texts | {folder / RUN: json.dumps(tables.run, indent=2) + "\n"})
+    for name in empty:
+        if len(_read_if_ours(folder, name)):
             (folder / f"{name}.csv").unlink()
-    write_atomically(folder / RUN, json.dumps(tables.run, indent=2) + "\n")
 
 
 def stored_run(folder: Path) -> dict[str, Any]:
@@ -105,10 +108,8 @@ def _read_table(folder: Path, name: str) -> pd.DataFrame:
     try:
         # Read as text: the parser of older pandas loses a number's last bit.
         text = pd.read_csv(path, usecols=list(columns), dtype=str, keep_default_na=False)
+        text = text.assign(**{c: text[c].map(unguard) for c in columns if columns[c] is str})
         blanks = {column: {"": "nan"} for column, kind in columns.items() if kind is float}
-        table = text.replace(blanks).astype(columns)
+        return text.replace(blanks).astype(columns)
     except (OSError, ValueError) as error:
         raise SetupError(f"{path} cannot be read as Kinemetric's {name}: {error}") from error
-    for column in table.select_dtypes(exclude="number"):
-        table[column] = table[column].str.replace(f"^'{FORMULA}", "", regex=True)
-    return table

@@ -5,7 +5,6 @@ import functools
 import math
 import os
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from pathlib import Path
@@ -16,15 +15,14 @@ import numpy as np
 import pandas as pd
 
 from kinemetric.errors import SetupError
+from kinemetric.inputs.formulas import unguard
 from kinemetric.inputs.manifest import MAX_BYTES, Record, read_records
-from kinemetric.results.files import FORMULA
 from kinemetric.video.file import VIDEO_SUFFIXES
 
 Table = str | os.PathLike[str] | pd.DataFrame
 NUMBERS = ("value", "weight", "rating", "seconds")
 MISSING = ("", "na", "n/a", "#n/a", "none", "null")
 QUICK_FROM_BYTES = 5_000_000
-_GUARD = re.compile(f"^'{FORMULA}")
 
 
 def title(kind: str, source: object) -> str:
@@ -76,9 +74,8 @@ def read_frame(
                 raise ValueError(f"{empty.idxmax()} has no {name}")
             spellings: dict[str, str] = {}
             for text in table[name].unique() if name in ("model", "metric", "question") else ():
-                if (
-                    first := spellings.setdefault(normalize("NFKC", text).casefold(), text)
-                ) != text:
+                folded = normalize("NFKC", text).casefold().rstrip(".")
+                if (first := spellings.setdefault(folded, text)) != text:
                     raise ValueError(
                         f"it has the {name}s {first} and {text}. Spell them alike, or rename one."
                     )
@@ -94,8 +91,8 @@ def texts(column: pd.Series) -> "pd.Categorical[str]":
     codes, cells = pd.factorize(column)
     # A column of whole numbers turns to floats wherever it has a gap.
     whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in cells)
-    plain = (unicodedata.normalize("NFC", str(cell)).replace("\xa0", " ") for cell in whole)
-    return pd.Categorical([*(_GUARD.sub("", cell).strip() for cell in plain), ""])[codes]
+    plain = (normalize("NFC", str(cell)).replace("\xa0", " ") for cell in whole)
+    return pd.Categorical([*(unguard(cell).strip() for cell in plain), ""])[codes]
 
 
 def video_key(model: str, video: str) -> str:
@@ -108,7 +105,7 @@ def video_key(model: str, video: str) -> str:
 def _numbers(column: pd.Series) -> pd.Series:
     try:
         numbers = column.astype(float)
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OverflowError):
         commas = [cell for cell in column if isinstance(cell, str) and "," in cell]
         # One comma that cannot mark thousands settles it for the column.
         if commas and all(re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", c.strip()) for c in commas):

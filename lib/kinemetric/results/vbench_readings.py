@@ -111,7 +111,7 @@ def _readings(document: Document) -> Iterator[Reading]:
             videos = _videos(records, prompts, long)
             folder = "".join(_folder(each["video_path"]) for each in records[:1])
             listed = {(prompt, _source(path)) for path, prompt in prompts.items()}
-        except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
+        except (LookupError, TypeError, ValueError, OverflowError, AttributeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise SetupError(f"{document}: {key} is not [score, videos]: {cause}") from error
         if dimension == "imaging_quality":

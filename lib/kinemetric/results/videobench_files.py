@@ -19,6 +19,7 @@ from kinemetric.results.summary import summarise
 from kinemetric.results.tables import COLUMNS, Tables, make_table
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import METRICS
+from kinemetric.suites.vbench.prompts import read_json
 from kinemetric.suites.videobench.dimensions import (
     ALIGNMENT,
     BY_METRIC,
@@ -28,7 +29,6 @@ from kinemetric.suites.videobench.dimensions import (
     Dimension,
     named,
 )
-from kinemetric.suites.videobench.prompts import read_json
 
 FOLDER, SCORES = "upstream", "_score_results.json"
 FAILED = "Error"

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from kinemetric.errors import SetupError
+from kinemetric.inputs.manifest import MAX_BYTES
 from kinemetric.inputs.task import clean_targets
 from kinemetric.remote import RemoteFile
 from kinemetric.suites.vbench.dimensions import VIDEOS_PER_PROMPT
 
 COMMIT = "45e79ec14e69a2187202c675d2dbce1a71843d53"
-MAX_BYTES = 200_000_000
 
 FILES = {
     Path(path).name: RemoteFile("github", "Vchitect/VBench", COMMIT, path, sha256, int(size))

@@ -1,13 +1,12 @@
 """The suite's 419 prompts, and a user's own."""
 
-import json
 import unicodedata
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from kinemetric.errors import SetupError
+from kinemetric.suites.vbench.prompts import read_json
 from kinemetric.suites.videobench.dimensions import (
     DIMENSIONS,
     named,
@@ -21,13 +20,6 @@ PROMPT_FILE = upstream_file(
     59_596,
 )
 FOLDERS = list(dict.fromkeys(dimension.folder for dimension in DIMENSIONS))
-
-
-def read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is not JSON: {error}") from error
 
 
 def suite_prompts(path: Path | None = None) -> dict[str, list[str]]:
