@@ -79,3 +79,11 @@ def test_videos(level, form, tmp_path):
 )
 def test_arrays(array):
     assert (read(array) == AREA[None]).all()
+
+
+def test_a_jpegs_ringing_counts_as_edited_and_lies_below_half_the_brightness(tmp_path):
+    IMAGES["0 and 255"].save(tmp_path / "mask.JPG")
+    assert (read(tmp_path / "mask.JPG") > AREA).any()
+    clip = Opener().open("mask", tmp_path / "mask.JPG").clip
+    ((_, levels),) = clip.frames(clip.probe(), {0})
+    assert np.array_equal(levels > 127, AREA)

@@ -11,6 +11,8 @@ from kinemetric.errors import VideoError
 
 MAX_FRAMES = 250_000
 MAX_SIDE = 8192
+# Photographs, such as VBench-I2V's, are larger than any video.
+MAX_PICTURE_SIDE = 2 * MAX_SIDE
 # DINO sees the whole frame, so its token count grows with this ratio.
 MAX_ASPECT_RATIO = 16
 
@@ -39,8 +41,7 @@ class VideoInfo:
             raise VideoError("it holds no frames")
         if self.frames > MAX_FRAMES:
             raise VideoError(f"it has more than {MAX_FRAMES:,} frames, the limit")
-        # Photographs, such as VBench-I2V's, are larger than any video.
-        most = 2 * MAX_SIDE if self.frames == 1 else MAX_SIDE
+        most = MAX_PICTURE_SIDE if self.frames == 1 else MAX_SIDE
         if self.long_side > min(most, MAX_ASPECT_RATIO * self.short_side):
             raise VideoError(
                 f"its frames measure {self.long_side} by {self.short_side}; the limits are "

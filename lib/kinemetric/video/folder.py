@@ -13,6 +13,7 @@ import xxhash
 from kinemetric.errors import VideoError
 from kinemetric.video.clip import Pixels, VideoInfo, check_size
 from kinemetric.video.file import hash_file
+from kinemetric.video.images import open_image
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
 NUMBER = re.compile(r"[0-9]+")
@@ -27,7 +28,8 @@ class FrameFolder:
         return xxhash.xxh3_128_hexdigest("".join(map(hash_file, self.images)).encode())
 
     def probe(self) -> VideoInfo:
-        short, long = sorted(self.read(self.images[0]).shape[:2])
+        with open_image(self.images[0]) as image:
+            short, long = sorted(image.size)
         return VideoInfo(len(self.images), short, long, None)
 
     def frames(self, info: VideoInfo, wanted: Container[int]) -> Iterator[tuple[int, Pixels]]:
@@ -36,8 +38,9 @@ class FrameFolder:
                 yield index, check_size(index, self.read(path), info)
 
     def read(self, path: Path) -> Pixels:
-        data = np.fromfile(path, np.uint8)
-        image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+        # OpenCV would decode a picture of any size, so its header is checked first.
+        with open_image(path):
+            image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
         if image is None:
             raise VideoError(f"{path.name} is damaged or not an image")
         return np.asarray(image, np.uint8)

@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 import torch
 import xxhash
-from PIL import Image, ImageOps
+from PIL import ImageOps
 
 from kinemetric.errors import VideoError
 from kinemetric.video.array import Array
 from kinemetric.video.clip import Clip, Pixels, VideoInfo
 from kinemetric.video.folder import FrameFolder
+from kinemetric.video.images import open_image
 
 # A mask video that never gets this bright holds labels, such as 0 and 1, and so is lossless.
 LEAST_WHITE = 64
@@ -25,15 +26,12 @@ class MaskImages(FrameFolder):
         return f"mask {super().identity()}"
 
     def read(self, path: Path) -> Pixels:
-        try:
-            with Image.open(path) as image:
-                ImageOps.exif_transpose(image, in_place=True)
-                stored = np.array(image)
-                if image.mode != "P" and stored.ndim == 2:
-                    return np.asarray(np.ceil(stored.clip(0, 255)), np.uint8)
-                colours = np.array(image.convert("RGBA"))
-        except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-            raise VideoError(f"{path.name} is damaged or not an image") from error
+        with open_image(path) as image:
+            ImageOps.exif_transpose(image, in_place=True)
+            stored = np.array(image)
+            if image.mode != "P" and stored.ndim == 2:
+                return np.asarray(np.ceil(stored.clip(0, 255)), np.uint8)
+            colours = np.array(image.convert("RGBA"))
         levels = _brightest(colours) * (colours[..., 3] > 0)
         if levels.min() == levels.max() and (stored != stored[0, 0]).any():
             raise VideoError(
