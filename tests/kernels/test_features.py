@@ -19,6 +19,11 @@ CALLS = {
     "preference": [(9, 8), (3, 2, 8)],
     "peak_flow": [(3, 2, 16, 16)],
     "sharpness": [(2, 16, 24)],
+    "dover_fusion": [(3,), (3,)],
+    "motion_fidelity": [(5, 4, 2)] * 2,
+    "perceptual_distance": [(2, 4, 5, 5), (2, 4, 5, 5), (4,)],
+    "psnr": [(3,)],
+    "ssim_map": [(1, 3, 8, 9)] * 2,
 }
 
 
