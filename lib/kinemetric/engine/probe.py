@@ -14,7 +14,7 @@ from kinemetric.video.clipping import SCENE_THRESHOLD, find_cuts
 
 # Raised whenever a change to `video/` moves pixels or frame counts. FFmpeg's conversion of
 # 10-bit and full-range colour may move between its major versions, so these count too.
-DECODING = (1, av.library_versions["libswscale"][0])
+DECODING = (2, av.library_versions["libswscale"][0])
 
 
 @dataclass(frozen=True)

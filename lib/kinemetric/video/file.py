@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import stat
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,10 +13,12 @@ import av
 import numpy as np
 import xxhash
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import VideoReformatter
 
 from kinemetric.errors import VideoError
 from kinemetric.video.clip import MAX_FRAMES, Pixels, Scaler, Size, VideoInfo, check_size
+from kinemetric.video.endings import ends_early
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".gif", ".apng"}
@@ -27,11 +30,12 @@ FORMATS = "mov,matroska,avi,gif,apng,mpeg,mpegvideo,mpegts,flv,asf,mxf,ogg,yuv4m
 THREADED_FROM_SIDE = 256
 # Before version 19, PyAV refuses a file with a tag that is not UTF-8 unless told otherwise.
 LENIENT_TAGS: Any = {"metadata_errors": "ignore"} if int(av.__version__[:2]) < 19 else {}
-GIF_TRAILER = b"\0;"
 ANIMATIONS = ("gif", "apng")
 
 
 def hash_file(path: Path) -> str:
+    if not stat.S_ISREG(path.stat().st_mode):  # A pipe or a device may never end.
+        raise VideoError("it is not a file")
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()
 
@@ -94,6 +98,7 @@ class VideoFile:
                     raise VideoError(f"frame {index} is damaged")
                 if index in wanted:
                     pixels = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+                    pixels = pixels[::-1] if _is_mirrored(frame) else pixels
                     upright = np.ascontiguousarray(np.rot90(pixels, frame.rotation // 90), np.uint8)
                     scaler = None if container.format.name in ANIMATIONS else partial(scale, frame)
                     yield index, check_size(index, upright, info), scaler
@@ -126,6 +131,7 @@ def scale(frame: av.VideoFrame, size: Size) -> Pixels:
     colours = f"colorspace={frame.colorspace}:range={frame.color_range}"
     graph.link_nodes(
         graph.add("buffer", f"video_size={source}:{colours}"),
+        *([graph.add("vflip")] if _is_mirrored(frame) else []),
         *(graph.add("transpose", "clock") for _ in range(-(frame.rotation // 90) % 4)),
         graph.add("scale", f"{size[0]}:{size[1]}:flags=bilinear:in_chroma_loc=center"),
         graph.add("format", "rgb24"),
@@ -135,19 +141,20 @@ def scale(frame: av.VideoFrame, size: Size) -> Pixels:
     return np.ascontiguousarray(graph.vpull().to_ndarray(), np.uint8)
 
 
+def _is_mirrored(frame: av.VideoFrame) -> bool:
+    """If so, its stated rotation holds once the top and the bottom are swapped."""
+    # `frame.side_data` would tie the frame into a cycle, and so keep it in memory.
+    stored = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    return stored is not None and np.linalg.det(np.frombuffer(stored, np.int32).reshape(3, 3)) < 0
+
+
 def _is_truncated(
     path: Path, container: InputContainer, lacks_packets: bool, end: float, info: VideoInfo
 ) -> bool:
     """Catch a file that was cut between two packets, in the formats that can show it."""
     kind = container.format.name.partition(",")[0]
-    if kind in ("matroska", "flv", "mov"):
-        ends_early = end < (container.duration or 0) / av.time_base - 2 / (info.fps or 1)
-        # An edit list also hides packets, but then the duration agrees with those that are left.
-        return ends_early and (kind != "mov" or lacks_packets)
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        if kind == "avi":
-            # A writer that could not seek back leaves the length at its largest value.
-            return size < int.from_bytes(file.read(8)[4:], "little") < 2**32 - 1
-        file.seek(max(0, size - 1024))
-        return kind == "gif" and not file.read().rstrip(b"\0\r\n ").endswith(GIF_TRAILER)
+    if ends_early(path, kind, info.frames):
+        return True
+    too_soon = end < (container.duration or 0) / av.time_base - 2 / (info.fps or 1)
+    # An edit list also hides packets, but then the duration agrees with those that are left.
+    return too_soon and (kind in ("matroska", "flv") or (kind == "mov" and lacks_packets))
