@@ -152,5 +152,6 @@ class Engine:
         for task in job.tasks:
             name = task.video if task.path else f"the array {task.video}"
             renamed = task.path and task.path.name != Path(task.video).name
-            failure = Failure(f"cannot read {task.path if renamed else name}: {error}")
+            reason = f"cannot read {task.path if renamed else name}: {error}"
+            failure = Failure(reason.encode(errors="backslashreplace").decode())
             yield Outcome(task, [failure] * len(self.metrics))
