@@ -11,6 +11,7 @@ import pandas as pd
 
 from kinemetric.curation.writing import CLIP_NAME
 from kinemetric.errors import SetupError
+from kinemetric.inputs.formulas import unguard
 from kinemetric.results.files import csv_text
 from kinemetric.results.ledger import Ledger
 from kinemetric.suites.chronomagic.prompts import NO_CATEGORY
@@ -87,7 +88,7 @@ def check_replaceable(out: Path, signatures: Collection[str]) -> None:
 
 def stored_manifest(out: Path) -> pd.DataFrame:
     if (path := out / FILES[0]).exists() and Ledger(out).is_ours(path):
-        return pd.read_csv(path, dtype=str, keep_default_na=False)
+        return pd.read_csv(path, dtype=str, keep_default_na=False).map(unguard)
     return pd.DataFrame(columns=["video", "origin", "category"])
 
 
