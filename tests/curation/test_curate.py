@@ -259,3 +259,12 @@ def test_a_rerun_keeps_categories_and_finished_clips(curate, tmp_path):
     (tmp_path / "raw/0 copy.mp4").unlink()
     (tmp_path / "raw/a.mp4").write_text("damaged")
     assert "whose origin cannot be read now" in curate("--metadata=facts.csv")[1]
+
+
+def test_a_rerun_keeps_its_origin_though_the_name_looks_like_a_formula(curate, tmp_path):
+    origin = (tmp_path / "raw/a.mp4").rename(tmp_path / "raw/-b.mp4")
+    assert curate()[0] == 0
+    before = (tmp_path / "set/manifest.csv").read_text()
+    shutil.copy(origin, tmp_path / "raw/-a.mp4")
+    assert curate()[0] == 0
+    assert (tmp_path / "set/manifest.csv").read_text() == before
