@@ -267,10 +267,11 @@ class Metric:
 
 
 def titled(metrics: Sequence[Metric], titles: Mapping[str, str]) -> list[Metric]:
-    """In the order of a table's columns, each under its heading and any stand-in's suffix."""
+    """In the order of a table's columns, each under its heading and any stand-in's suffix.
+    Those that are not among them follow."""
     return [
         replace(metric, title=title + metric.name.removeprefix(name))
         for name, title in titles.items()
         for metric in metrics
         if metric.official_name == name
-    ]
+    ] + [metric for metric in metrics if metric.official_name not in titles]
