@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: install
       - file: scoring
+      - file: moving
       - file: vbench
       - file: vbench-long
       - file: vbench-i2v
@@ -17,10 +18,12 @@ parts:
       - file: local-judge
       - file: compare
       - file: correlate
+      - file: reference
       - file: metrics
       - file: formats
       - file: notebooks
       - file: speed
+      - file: citing
       - file: developing
   - caption: Benchmarks
     chapters:

@@ -12,11 +12,14 @@ from traitlets.config import Config
 
 from kinemetric.book.layout import PROBLEM, repository, results_folder
 from kinemetric.book.parameters import check_names
+from kinemetric.book.reference import reference_page
 from kinemetric.errors import SetupError
 
 
 def notebooks() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(repository().glob("notebooks/*.ipynb"))}
+    """The book's chapters, which the newcomer's walk is not among."""
+    paths = sorted(repository().glob("notebooks/*.ipynb"))
+    return {path.stem: path for path in paths if path.stem != "start"}
 
 
 def read_profile(profile: str) -> dict[str, dict[str, Any]]:
@@ -69,6 +72,7 @@ def run_chapters(profile: str, scored: Sequence[str], videos: Sequence[str]) -> 
 
 def build_site() -> Path:
     book = repository() / "book"
+    (book / "reference.md").write_text(reference_page(book), "utf-8")
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     flags = ["build", "--all", "-W", "-n", "--keep-going", "-q"]
     done = subprocess.run([*command, *flags, book], stdout=subprocess.DEVNULL, check=False)

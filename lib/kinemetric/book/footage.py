@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from kinemetric.book.pinned import pinned
+from kinemetric.curation.writing import write_clip
 from kinemetric.inputs.collect import Sources
 from kinemetric.video import faults
 from kinemetric.video.clip import Pixels
@@ -59,6 +60,17 @@ def drifting_clips() -> dict[str, Pixels]:
         "freeze half way": faults.freeze(clean, len(clean) // 2),
         "frozen": faults.freeze(clean, 0),
     }
+
+
+def example_folders(root: Path) -> list[Path]:
+    """Ten short stretches of real footage, as filmed and with a faint flicker."""
+    folders = {root / "clean": 0.0, root / "flicker": 0.05}
+    stretches = read_frames(scikit_video("bikes")).reshape(10, 25, 272, 640, 3)
+    for folder, share in folders.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, frames in enumerate(stretches[:, :8, ::2, ::2]):
+            write_clip(folder / f"{number}.mp4", faults.flicker(frames, share), 25)
+    return list(folders)
 
 
 def generated_clips() -> Footage:
