@@ -30,6 +30,7 @@ jobs:
       - run: make lint
       - run: make test STRICT=1
       - run: make reproduce STRICT=1
+      - run: .venv/bin/python .ci/wheel.py
       - uses: actions/upload-pages-artifact@v3
         with:
           path: book/_build/html
