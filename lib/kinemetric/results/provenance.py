@@ -1,5 +1,6 @@
 """The contents of `run.json`: how, when and on what a run's numbers were made."""
 
+import functools
 import platform
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -17,10 +18,12 @@ from kinemetric.stats import intervals
 from kinemetric.suites.metric import Metric, Options
 from kinemetric.suites.registry import weights_of
 
+_own_version = functools.cache(version)
+
 
 def versions() -> dict[str, str]:
     return {
-        "kinemetric": version("kinemetric"),
+        "kinemetric": _own_version("kinemetric"),
         "python": platform.python_version(),
         "torch": str(torch.__version__),
         "numpy": np.__version__,
@@ -31,13 +34,18 @@ def versions() -> dict[str, str]:
 
 
 def describe_run(
-    metrics: Sequence[Metric], options: Options, device: torch.device, networks: str
+    metrics: Sequence[Metric],
+    options: Options,
+    device: torch.device,
+    networks: str,
+    hardware: str = "",
 ) -> dict[str, Any]:
     edits = any("protocol" in metric.options for metric in metrics)
+    hardware = hardware or describe_device(device)
     return {
         "format_version": FORMAT_VERSION,
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
-        "hardware": f"{platform.system()} {platform.machine()}, {describe_device(device)}",
+        "hardware": f"{platform.system()} {platform.machine()}, {hardware}",
         "settings": {"networks": networks, **vars(options), "device": str(device)},
         "assumptions": options.editing.assumptions if edits else {},
         "intervals": {"level": intervals.LEVEL, "resamples": intervals.RESAMPLES},
