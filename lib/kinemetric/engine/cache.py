@@ -107,8 +107,8 @@ def _unpacked(stored: bytes) -> Arrays:
     content = stored[:-CHECKSUM_BYTES]
     if xxhash.xxh3_64_digest(content) != stored[-CHECKSUM_BYTES:]:
         raise ValueError("its checksum is wrong")
-    typed = ((*key.split(), array) for key, array in safetensors.numpy.load(content).items())
-    return {name: array.view(kind)[..., 0] for name, kind, array in typed}
+    arrays = safetensors.numpy.load(content)
+    return {key.split()[0]: array.view(key.split()[1])[..., 0] for key, array in arrays.items()}
 
 
 def _limit() -> float:
