@@ -18,6 +18,7 @@ import time
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import torch
 import typer
 
@@ -29,7 +30,7 @@ from kinemetric.engine.measurer import Measurer
 from kinemetric.errors import UnavailableError
 from kinemetric.networks import weights
 from kinemetric.suites.registry import METRICS, weights_of
-from kinemetric.suites.vbench.dimensions import DIMENSIONS
+from kinemetric.suites.vbench.dimensions import DIMENSIONS, VIDEOS_PER_PROMPT
 from kinemetric.suites.vbench.prompts import targets_of
 
 # A module of `peers` for each network. The one that needs an old transformers comes first.
@@ -50,6 +51,8 @@ PEERS = {
     "grit": ["object_class", "multiple_objects", "color", "spatial_relationship"],
 }
 LEAST_SECONDS = 4
+# By dimension. A standard run has five videos of each prompt.
+PROMPTS = (72, 86, 75, 72, 72, 93, 93, 79, 82, 100, 85, 84, 86, 90, 100, 93)
 RELATION = {"object_a": "person", "object_b": "car", "relationship": "on the left of"}
 GIVEN = {
     "object_class": {"object": "person"},
@@ -141,6 +144,7 @@ def main(
         for size, timed in rows.items():
             (together,), _ = race(repeats, functools.partial(ours, made[size], list(timed)))
             report(f"{videos} of {size}", timed, together)
+            project(timed, videos)
     # On a GPU, VBench's own float16 and TF32 move its scores.
     if not on_gpu and any(g > 1e-4 for t in rows.values() for _, gaps in t.values() for g in gaps):
         sys.exit("The scores differ by more than 1e-4")
@@ -155,6 +159,14 @@ def report(title, timed, together):
         print(f"{name:24}{kind:8}{peer:9.2f}{mine:9.2f}{peer / mine:8.1f}{gaps[0]:12.0e}{more}")
     total = sum(seconds[1] for seconds, _ in timed.values())
     print(f"{'all in one run':32}{total:9.2f}{together:9.2f}{total / together:8.1f}")
+
+
+def project(timed, videos):
+    if len(timed) == len(DIMENSIONS):
+        each = [timed[name][0][:2] for name in DIMENSIONS]
+        ours, theirs = VIDEOS_PER_PROMPT * np.dot(PROMPTS, each) / videos / 60
+        print(f"A standard run at these rates: {ours:.0f} min, against {theirs:.0f}.", end=" ")
+        print("Neither has the static filter.")
 
 
 if __name__ == "__main__":

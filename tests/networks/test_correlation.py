@@ -2,19 +2,20 @@ import pytest
 import torch
 from torchvision.models.optical_flow.raft import CorrBlock
 
-from kinemetric.networks.correlation import Correlation, destinations, pairs_at_once
+from kinemetric.networks.correlation import HELD_PRODUCTS, Correlation, destinations, pairs_at_once
 
 
 @pytest.mark.parametrize("hold", [True, False])
 @pytest.mark.parametrize("reach", [0, 3, 100])
-def test_matches_equal_torchvisions_inside_and_outside_the_frame(hold, reach):
+def test_matches_equal_torchvisions_inside_and_outside_the_frame(hold, reach, monkeypatch):
+    monkeypatch.setitem(HELD_PRODUCTS, True, hold * 2**28)
     generator = torch.Generator().manual_seed(0)
     source, target = torch.randn(2, 2, 24, 17, 23, generator=generator)
     flow = reach * torch.randn(2, 2, 17, 23, generator=generator)
     theirs = CorrBlock(radius=3)
     theirs.build_pyramid(source, target)
     wanted = theirs.index_pyramid(torch.stack(destinations(flow), 1))
-    found = Correlation(source, target, 3, hold)(flow)
+    found = Correlation(source, target, 3)(flow)
     torch.testing.assert_close(found, wanted, atol=2e-5, rtol=0)
 
 

@@ -79,6 +79,7 @@ class VBenchChapter(Chapter):
     def _evaluate(self, model: str, videos: Path) -> Path:
         name, settings = re.sub(r"[/\\]", "_", model), self._settings
         bench = self._bench(settings["device"], None, self.folder, networks=settings["networks"])
+        bench.workers, bench.scheduler = settings.get("workers", 1), settings.get("scheduler")
         bench.seed, bench.precision = settings["seed"], self.options.precision
         asked = (name.removeprefix("vbench.") for name in self._dimensions)
         result = bench.evaluate(

@@ -56,8 +56,10 @@ class Cache:
         try:
             write_atomically(self._path(key), content)
         except OSError as error:
-            log.warning("Nothing more is cached in this run: %s: %s", self.folder, error.strerror)
-            self._writable = False
+            # Several threads meet the same fault.
+            first, self._writable = self._writable, False
+            if first:
+                log.warning("Nothing more is cached: %s: %s", self.folder, error.strerror)
         self._written += len(content)
         if self._written > PRUNE_AFTER * self.limit:
             self.prune()

@@ -118,8 +118,7 @@ class Amt:
         mean = (before + after).mean((1, 2, 3), keepdim=True) / 2
         pyramid = [laid_out(torch.cat([before - mean, after - mean]))]
         features = self.features(pyramid[0])
-        # On a CPU, three look-ups cost less than all the products.
-        correlation = Correlation(features, features.roll(len(before), 0), RADIUS, not mean.is_cpu)
+        correlation = Correlation(features, features.roll(len(before), 0), RADIUS)
         for shrink, layer in self.stages:
             pyramid.append(layer(shrink(pyramid[-1])))
         first, second = pyramid.pop().chunk(2)

@@ -53,11 +53,11 @@ class Correlation:
     so for larger frames each look-up computes only the products that it reads.
     """
 
-    def __init__(self, source: Tensor, target: Tensor, radius: int, hold: bool = True) -> None:
+    def __init__(self, source: Tensor, target: Tensor, radius: int) -> None:
         self.steps = torch.arange(-radius, radius + 2, device=source.device)
         self.queries = (source.float().flatten(2).mT / source.shape[1] ** 0.5).contiguous()
         count, cells, _ = self.queries.shape
-        self.held = hold and count * cells**2 <= HELD_PRODUCTS[source.is_cpu]
+        self.held = count * cells**2 <= HELD_PRODUCTS[source.is_cpu]
         self.levels: list[tuple[Tensor, int, int]] = []
         for level in range(LEVELS):
             # Pooling features equals pooling their products. The border is all that lies outside.

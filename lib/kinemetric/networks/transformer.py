@@ -1,5 +1,6 @@
 """The pre-norm transformer that most of the networks share, computing only the tokens needed."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ HEAD_WIDTH = 64
 QUICK_GELU_SCALE = 1.702
 # On a CPU, larger activations leave the caches and cost page faults on every layer.
 CPU_TOKENS_PER_BATCH = 1400
+LONG_SEQUENCE, QUERIES_AT_ONCE = 1000, 528
 
 Layer = Callable[[Tensor], Tensor]
 
@@ -53,7 +55,31 @@ def patches(images: Tensor, size: int) -> Tensor:
 def attend(query: Tensor, key: Tensor, value: Tensor, head: int, **masking: Any) -> Tensor:
     """Attention on B x N x D tokens, with `head` channels to a head."""
     parts = (part.unflatten(-1, (-1, head)).transpose(1, 2) for part in (query, key, value))
+    plain = all(each is None or each is False for each in masking.values())
+    if plain and min(query.shape[1], key.shape[1]) >= LONG_SEQUENCE and uses_onednn(query.device):
+        return _attend_by_head(*parts)
     return functional.scaled_dot_product_attention(*parts, **masking).transpose(1, 2).flatten(2)
+
+
+def _attend_by_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """Torch's fused attention multiplies with MKL, and is a third slower on long sequences."""
+    count, heads, length, width = query.shape
+    attended = query.new_empty(count, length, heads, width)
+    for item, head in itertools.product(range(count), range(heads)):
+        match, mix = dense(key[item, head] * width**-0.5), dense(value[item, head].T)
+        parts = query[item, head].split(QUERIES_AT_ONCE)
+        for part, out in zip(parts, attended[item, :, head].split(QUERIES_AT_ONCE), strict=True):
+            scores = match(part)
+            out.copy_(mix(torch.softmax(scores, 1, out=scores)))
+    return attended.flatten(2)
+
+
+def add_in_parts(tokens: Tensor, layers: Layer) -> Tensor:
+    """`tokens += layers(tokens)` for layers that read each token alone, and are wide inside."""
+    rows = tokens.view(-1, tokens.shape[-1])
+    for part in rows.chunk(-(-len(rows) // CPU_TOKENS_PER_BATCH) if rows.is_cpu else 1):
+        part += layers(part)
+    return tokens
 
 
 class Block:
@@ -87,7 +113,10 @@ class Block:
         parts = self.query(normed[:, kept]), self.key(normed), self.value(normed)
         attended = attend(*parts, self.head, attn_mask=bias, is_causal=causal)
         tokens = self.merge(attended).add_(tokens[:, kept])
-        return self.down(self.up(self.norm2(tokens))).add_(tokens)
+        return self.feed_forward(tokens)
+
+    def feed_forward(self, tokens: Tensor) -> Tensor:
+        return add_in_parts(tokens, lambda part: self.down(self.up(self.norm2(part))))
 
 
 class Transformer:

@@ -59,7 +59,7 @@ class GridBlock:
         attended = attended.view(count, rows, columns, -1, tall, wide, layers.head)
         attended = attended.permute(0, 1, 4, 2, 5, 3, 6).reshape(count, rows * tall, -1, depth)
         tokens += layers.merge(attended[:, :height, :width].contiguous())
-        tokens += layers.down(layers.up(layers.norm2(tokens)))
+        layers.feed_forward(tokens)
 
     def _attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         count, tall, wide, _ = query.shape
