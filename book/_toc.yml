@@ -5,6 +5,9 @@ parts:
     chapters:
       - file: install
       - file: scoring
+      - file: inputs
+      - file: cluster
+      - file: training
       - file: moving
       - file: vbench
       - file: vbench-long

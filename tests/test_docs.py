@@ -25,6 +25,7 @@ FILES = {
     "index": [docs.runs],
     "install": [docs.editing_cases],
     "scoring": [docs.runs],
+    "cluster": [docs.runs],
     "vbench": [docs.vbench_videos, docs.vbench_results],
     "vbench-long": [docs.long_videos],
     "vbench-i2v": [docs.i2v_videos],
@@ -59,6 +60,8 @@ CHANGED = {
     r"^kinemetric score .*--metrics editing.*": r"\g<0> --networks portable",
     r"^kinemetric editing --.*": r"\g<0> --metrics psnr",
     r"^kinemetric chronomagic evaluate.*": r"\g<0> --metrics mtscore,umtscore,chscore~dis",
+    # Workers would load the real networks. tests/engine runs them on seeded ones.
+    r"^kinemetric score .*--workers.*": r"\g<0> --metrics vbench.temporal_flickering",
     # The authors' rubrics are in no mirror.
     r"^kinemetric (score .*videobench|videobench --videos).*": r"\g<0> --rubric portable",
     # Seeded networks find no colour and no static video, so made-up results are submitted.

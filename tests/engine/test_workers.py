@@ -18,6 +18,8 @@ import kinemetric
 from kinemetric import Edit, SetupError
 from kinemetric.engine import cluster, crews, worker
 from kinemetric.engine.local_workers import LocalWorkers, gpu_of
+from support import docs
+from support.book import ROOT
 from support.videos import panning, write_video
 
 FLICKERING = "vbench.temporal_flickering"
@@ -133,6 +135,21 @@ def test_a_cluster_of_the_users_own(diary, runs, command, tmp_path, monkeypatch)
     for child in psutil.Process().children():  # Python's tracker of the cluster's semaphores.
         child.kill()
         child.wait()
+
+
+def test_the_manuals_slurm_job_runs_with_this_machine_as_its_node(diary, tmp_path, monkeypatch):
+    (job,) = [block for kind, block in docs.blocks(ROOT / "book/cluster.md") if kind == "bash"]
+    monkeypatch.chdir(tmp_path)
+    docs.runs()
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("PORT", str(free.getsockname()[1]))
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable), prepend=os.pathsep)  # noqa: PTH120
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("DASK_DISTRIBUTED__WORKER__PRELOAD", '["support.worker"]')
+    slurm = 'srun() { exec "$@" --host 127.0.0.1; }; hostname() { echo 127.0.0.1; }'
+    subprocess.run(["bash", "-c", f"{slurm}\n{job}"], check=True, timeout=120)
+    same(kinemetric.load("results"), kinemetric.score(["runs/baseline", "runs/ours"], cache=False))
 
 
 def test_mistakes_are_named(runs, monkeypatch):

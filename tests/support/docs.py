@@ -20,8 +20,8 @@ from support.videos import carphone, panning, write_video
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("book/*.md"))]
 FENCE = re.compile(r"^ *```(\S*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
-SHOWN = ("text", "yaml", "json", "{bibliography}")
-"""Blocks that hold no command."""
+SHOWN = ("bash", "text", "yaml", "json", "{bibliography}")
+"""Blocks that hold no command, and a Slurm job that tests/engine/test_workers.py runs."""
 
 
 def blocks(page):

@@ -113,7 +113,7 @@ class Chapter:
         if not own:
             self.measure = measure = "nothing"
         self._nearest_profile = PROFILE_OF_NETWORKS[networks]
-        self._settings = {
+        self._settings: dict[str, Any] = {
             "metrics": [metric.name for metric in free],
             "networks": networks,
             "device": pick_device(device),

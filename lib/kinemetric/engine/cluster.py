@@ -26,7 +26,7 @@ from kinemetric.signals.signal import Signal
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.2
-CONNECT_SECONDS = 10
+CONNECT_SECONDS = 30
 # Enough for the workers that a batch queue adds later.
 LEAST_LANES = 256
 
