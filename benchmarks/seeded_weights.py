@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import safetensors.torch
 
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 from support import seeded, tiny, words
 
 ON_THE_HUB = (
@@ -43,7 +43,7 @@ def use(everywhere, made_up_words=True):
         atexit.register(shutil.rmtree, os.environ[FOLDER])
     trained, read, patch = (
         () if everywhere else ON_THE_HUB,
-        weights.read_tensors,
+        checkpoint.read_tensors,
         pytest.MonkeyPatch(),
     )
 
@@ -57,7 +57,7 @@ def use(everywhere, made_up_words=True):
         return safetensors.torch.load_file(path)
 
     tiny.install(patch, real=trained, full=True)
-    patch.setattr(weights, "read_tensors", tensors)
+    patch.setattr(checkpoint, "read_tensors", tensors)
     if everywhere and made_up_words:
         words.install(patch, Path(os.environ[FOLDER]))
 

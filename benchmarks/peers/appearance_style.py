@@ -4,12 +4,12 @@ import clip.model
 import torch
 from vbench.appearance_style import appearance_style
 
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 
 
 def build(device):
     """OpenAI's class, at the precision that `clip.load` gives it on this device."""
-    model = clip.model.build_model(weights.read_tensors(weights.CLIP_B32)).to(device)
+    model = clip.model.build_model(checkpoint.read_tensors(weights.CLIP_B32)).to(device)
     return model.float() if torch.device(device).type == "cpu" else model
 
 

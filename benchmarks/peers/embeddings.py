@@ -8,14 +8,14 @@ from vbench.background_consistency import background_consistency
 from vbench.subject_consistency import subject_consistency
 from vbench.temporal_flickering import temporal_flickering
 
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 from kinemetric.networks.dino import resize_positions
 
 
 def peer_dino(device):
     """VBench takes DINO's class from GitHub. This is timm's, with DINO's position resize."""
     model = timm.create_model("vit_base_patch16_224.dino", num_classes=0)
-    model.load_state_dict(weights.read_tensors(weights.DINO_B16))
+    model.load_state_dict(checkpoint.read_tensors(weights.DINO_B16))
     model.eval().to(device)
 
     def forward(images):
@@ -29,7 +29,7 @@ def peer_dino(device):
 
 def peer_clip(record, device):
     """OpenAI's class, at the precision that `clip.load` gives it on this device."""
-    model = clip.model.build_model(weights.read_tensors(record)).to(device)
+    model = clip.model.build_model(checkpoint.read_tensors(record)).to(device)
     return model.float() if torch.device(device).type == "cpu" else model
 
 
@@ -37,7 +37,7 @@ def scorers(device):
     dino = peer_dino(device)
     base, large = peer_clip(weights.CLIP_B32, device), peer_clip(weights.CLIP_L14, device)
     head = torch.nn.Linear(768, 1).to(device)
-    head.load_state_dict(weights.read_tensors(weights.LAION_AESTHETIC))
+    head.load_state_dict(checkpoint.read_tensors(weights.LAION_AESTHETIC))
     return {
         "temporal_flickering": lambda v, _: temporal_flickering([v])[0],
         "subject_consistency": lambda v, _: subject_consistency(dino, [v], device, False)[0],

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import kinemetric
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint
 from kinemetric.networks.clip import TextTower
 from kinemetric.storage import cache_root
 from kinemetric.video import faults
@@ -73,7 +73,7 @@ def test_a_second_call_loads_nothing_and_no_call_writes_a_file(tiny, tmp_path, m
     monkeypatch.chdir(tmp_path)
     metrics = "vbench.subject_consistency,vbench.aesthetic_quality,vbench.imaging_quality"
     first = score(batch(), "portable", metrics)
-    monkeypatch.delattr(weights, "read_tensors")
+    monkeypatch.delattr(checkpoint, "read_tensors")
     monkeypatch.delattr(TextTower, "__call__")
     assert (score(batch().flip(0)[1:], "portable", metrics)["value"] != first["value"]).all()
     assert not list(tmp_path.iterdir())

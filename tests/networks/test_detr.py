@@ -9,7 +9,7 @@ import torch
 
 import kinemetric
 from kinemetric.book.footage import read_frames
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 from kinemetric.networks.detr import Detr
 from kinemetric.remote import RemoteFile
 from kinemetric.signals import detr
@@ -124,7 +124,7 @@ def test_a_frame_may_hold_nothing(tiny, monkeypatch):
 
 def test_values_that_are_not_finite_are_no_empty_frame(tiny, monkeypatch):
     broken = {key: torch.nan * each for key, each in seeded.tensors(weights.DETR).items()}
-    monkeypatch.setattr(weights, "read_tensors", lambda record: broken)
+    monkeypatch.setattr(checkpoint, "read_tensors", lambda record: broken)
     with pytest.raises(AssertionError, match="not finite"):
         detect(detr.DETR_NAMES, panning(1))
 

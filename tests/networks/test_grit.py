@@ -10,7 +10,7 @@ from torchvision import ops
 import kinemetric
 from kinemetric.book.footage import read_frames
 from kinemetric.errors import SetupError
-from kinemetric.networks import bert, grit, transformer, weights
+from kinemetric.networks import bert, checkpoint, grit, transformer, weights
 from kinemetric.networks.grit import backbone
 from kinemetric.networks.grit.text import CAPTION, END, NAME
 from kinemetric.signals.detections import from_row
@@ -36,7 +36,7 @@ def vocabulary():
 def load(tiny, monkeypatch):
     def use(changes, full=False):
         made = seeded.tensors(weights.GRIT, full) | changes
-        monkeypatch.setattr(weights, "read_tensors", lambda record: made)
+        monkeypatch.setattr(checkpoint, "read_tensors", lambda record: made)
         kinemetric.unload()
 
     return use

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from kinemetric.errors import SetupError
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 from kinemetric.networks.musiq import Musiq
 from kinemetric.signals import musiq as module
 from kinemetric.signals.musiq import musiq
@@ -33,7 +33,7 @@ def mean_score(mode, video):
 )
 def test_scores_equal_upstreams(case, tmp_path, tiny, monkeypatch):
     size, name = case.split()
-    monkeypatch.setattr(weights, "read_tensors", lambda w: seeded.tensors(w, size == "full"))
+    monkeypatch.setattr(checkpoint, "read_tensors", lambda w: seeded.tensors(w, size == "full"))
     video = excerpt(name, tmp_path)
     found = {mode: mean_score(mode, video) for mode in CLIPS[case]}
     assert found == pytest.approx(CLIPS[case], abs=TOLERANCE)

@@ -6,7 +6,7 @@ import torch
 from timm.models import VisionTransformer
 
 from kinemetric.errors import SetupError
-from kinemetric.networks import transformer, weights
+from kinemetric.networks import checkpoint, transformer, weights
 from kinemetric.networks.clip import ImageTower, TextTower
 from kinemetric.networks.dino import Dino
 from support import tiny as seeded
@@ -52,6 +52,6 @@ def test_a_missing_or_extra_tensor_is_refused(monkeypatch, key):
     tensors = seeded.tensors(weights.DINO_B16)
     if tensors.pop(key, None) is None:
         tensors[key] = torch.zeros(1)
-    monkeypatch.setattr(weights, "read_tensors", lambda record: tensors)
+    monkeypatch.setattr(checkpoint, "read_tensors", lambda record: tensors)
     with pytest.raises(SetupError, match=r"lacks|unexpected"):
         Dino(weights.DINO_B16, CPU)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kinemetric
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 from kinemetric.signals import perceptual
 from kinemetric.signals.signal import Request
 from support import i2v, reference
@@ -13,7 +13,7 @@ from support.signals import rows_of
 
 EXPECTED = reference.expected("perceptual", "vbench")
 SIGNALS = {"dinov2": perceptual.DINOV2_B14, "dreamsim": perceptual.DREAMSIM}
-READ_TENSORS = weights.read_tensors
+READ_TENSORS = checkpoint.read_tensors
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +57,7 @@ def test_a_changed_part_is_noticed(name, record, part, tiny, videos, monkeypatch
         made = seeded.tensors(asked)
         return made | {key: -made[key] for key in made if asked == record and part in key}
 
-    monkeypatch.setattr(weights, "read_tensors", changed)
+    monkeypatch.setattr(checkpoint, "read_tensors", changed)
     assert gap(name, "reduced", videos) > 1e-3
 
 
@@ -68,7 +68,7 @@ def test_dreamsim_loads_from_where_its_package_unpacks_it(videos, tmp_path, monk
     i2v.write_dreamsim(tmp_path / ".cache")
     monkeypatch.setenv("HOME", str(tmp_path))
     seeded.install(monkeypatch, real=set(perceptual.DREAMSIM.weights) - {weights.DINO_B16})
-    monkeypatch.setattr(weights, "read_tensors", read)
+    monkeypatch.setattr(checkpoint, "read_tensors", read)
     assert gap("dreamsim", "reduced", videos) < 2e-5
 
 
@@ -81,5 +81,5 @@ def test_trained_dinov2_equals_its_makers(videos):
 
 @pytest.mark.slow
 def test_dreamsim_at_its_official_size(tiny, videos, monkeypatch):
-    monkeypatch.setattr(weights, "read_tensors", lambda record: seeded.tensors(record, True))
+    monkeypatch.setattr(checkpoint, "read_tensors", lambda record: seeded.tensors(record, True))
     assert gap("dreamsim", "full", videos) < 1e-4

@@ -9,7 +9,7 @@ import pytest
 import torch
 from PIL import Image
 
-from kinemetric.networks import bert, tag2text, weights
+from kinemetric.networks import bert, checkpoint, tag2text, weights
 from kinemetric.networks.beams import beam_search
 from kinemetric.signals import captions
 from kinemetric.signals.clips import middle_frames
@@ -34,7 +34,7 @@ def texts():
 @pytest.fixture
 def build(monkeypatch):
     def network(tensors):
-        monkeypatch.setattr(weights, "read_tensors", lambda record: tensors)
+        monkeypatch.setattr(checkpoint, "read_tensors", lambda record: tensors)
         return tag2text.Tag2Text(weights.TAG2TEXT, CPU)
 
     return network
@@ -138,7 +138,7 @@ def test_no_tags_and_empty_captions(tiny, monkeypatch, tmp_path):
     tensors["fc.b"] = tensors["fc.b"] - 100
     unknown = 1000.0 * (torch.arange(30524) == 100)
     tensors |= {key: unknown for key in tensors if re.search(r"predictions\.(decoder\.)?bias", key)}
-    monkeypatch.setattr(weights, "read_tensors", lambda record: tensors)
+    monkeypatch.setattr(checkpoint, "read_tensors", lambda record: tensors)
     assert captions_of(write_frames(tmp_path / "frames", panning(2))) == ["", ""]
 
 

@@ -15,7 +15,7 @@ from torch.nn.functional import normalize
 import kinemetric
 from kinemetric.book.footage import read_frames
 from kinemetric.errors import SetupError
-from kinemetric.networks import retinaface, weights
+from kinemetric.networks import checkpoint, retinaface, weights
 from kinemetric.networks import trust_weights as table
 from kinemetric.remote import mirror_folder
 from kinemetric.signals import clips, embeddings, trust
@@ -64,7 +64,7 @@ def gap(network, size, patch, changed="", flip=False):
         return {k: v.flip(0) if changed and changed in k else v for k, v in made.items()}
 
     kinemetric.unload()
-    patch.setattr(weights, "read_tensors", tensors)
+    patch.setattr(checkpoint, "read_tensors", tensors)
     patch.setattr(retinaface, "SIDE", 2048 if full else 256)
     if network in ("gender", "tone"):
         return abs(of_given_faces(vars(trust)[network.upper()], patch) - expected[network]).max()
@@ -111,10 +111,10 @@ def test_at_the_official_size(tiny, monkeypatch, network):
 def test_trained_clip_gives_vbenchs_skin_tones(monkeypatch):
     reference.need(weights.CLIP_B32.file)
     tiny_networks.install(monkeypatch, [weights.CLIP_B32])
-    seeded = weights.read_tensors
+    seeded = checkpoint.read_tensors
     read = tiny_networks.seeded._read_tensors
     monkeypatch.setattr(
-        weights, "read_tensors", lambda w: (read if w is weights.CLIP_B32 else seeded)(w)
+        checkpoint, "read_tensors", lambda w: (read if w is weights.CLIP_B32 else seeded)(w)
     )
     kinemetric.unload()
     assert abs(of_given_faces(trust.TONE, monkeypatch) - EXPECTED["trained"]["tone"]).max() < 1e-5
@@ -172,4 +172,4 @@ def test_q16s_pickle_is_read_without_importing_what_it_names(tmp_path):
     (path := tmp_path / "p").write_bytes(pickle.dumps(prompts, 3).replace(b"numpy", b"nopkg"))
     record = replace(table.Q16, file=replace(table.Q16.file, sha256=""))
     with record.file.read_from(path):
-        assert (weights.read_tensors(record)["prompts"].numpy() == prompts).all()
+        assert (checkpoint.read_tensors(record)["prompts"].numpy() == prompts).all()

@@ -7,7 +7,7 @@ import av
 import numpy as np
 import torch
 
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint
 from support import seeded
 from support.reference import clip
 from support.videos import carphone, write_video
@@ -41,7 +41,7 @@ def change(patch, record, prefix):
     keys = [key for key in made if key.startswith(prefix)]
     assert keys
     changed = made | {key: made[key].flip(0) for key in keys if made[key].ndim}
-    patch.setattr(weights, "read_tensors", lambda record: changed)
+    patch.setattr(checkpoint, "read_tensors", lambda record: changed)
 
 
 def saved(patch, record, content, folder):

@@ -5,7 +5,7 @@ import pytest
 
 import kinemetric
 from kinemetric.book.footage import read_frames
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint
 from kinemetric.signals.clips import middle_frames
 from kinemetric.signals.signal import Request, Stream
 from support import reference, seeded
@@ -42,7 +42,7 @@ def load(monkeypatch, record, size="reduced", changed=None):
     tensors = dict(seeded.make(record, size == "full"))
     if changed:
         tensors[changed] = 1.1 * tensors[changed]
-    monkeypatch.setattr(weights, "read_tensors", lambda record: tensors)
+    monkeypatch.setattr(checkpoint, "read_tensors", lambda record: tensors)
 
 
 def official_place(monkeypatch, folder, record):

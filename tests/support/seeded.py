@@ -9,10 +9,10 @@ import zlib
 import numpy as np
 import torch
 
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 from support.reference import FOLDER
 
-_read_tensors = weights.read_tensors
+_read_tensors = checkpoint.read_tensors
 
 
 def fill(shapes, gain=1.0):

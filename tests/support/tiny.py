@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from kinemetric.networks import retinaface, trust_weights, weights
+from kinemetric.networks import checkpoint, retinaface, trust_weights, weights
 from kinemetric.remote import RemoteFile
 from kinemetric.signals import trust
 from support import seeded
@@ -95,7 +95,7 @@ def install(patch, real=(), full=False):
     real = (*real, weights.LPIPS_HEADS, weights.BERT_VOCABULARY)
     unneeded = {each.file for each in records if each not in real}
     fetch = RemoteFile.fetch
-    patch.setattr(weights, "read_tensors", tensors)
+    patch.setattr(checkpoint, "read_tensors", tensors)
     if not full:
         patch.setattr(retinaface, "SIDE", 256)
     if trust_weights.Q16 not in real:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint
 from kinemetric.video.file import VideoFile
 from support import tiny
 
@@ -34,6 +34,6 @@ def dask_setup(worker):
             yield frame
 
     tiny.install(patch := pytest.MonkeyPatch())
-    patch.setattr(weights, "read_tensors", loading)
+    patch.setattr(checkpoint, "read_tensors", loading)
     patch.setattr(VideoFile, "with_scalers", decoding)
     note("started")

@@ -7,7 +7,7 @@ from typer import Argument, BadParameter, Option, Typer, echo
 
 import kinemetric
 from kinemetric.cli import options
-from kinemetric.cli.judge import DryRun, close_dry_run, with_credentials, with_judge
+from kinemetric.cli.judge import DryRun, close_dry_run, reading, with_credentials, with_judge
 from kinemetric.cli.options import flag, unneeded
 from kinemetric.cli.scoring import close
 from kinemetric.errors import SetupError
@@ -21,6 +21,7 @@ app = Typer(no_args_is_help=True, help="ChronoMagic-Bench, with its flags and re
 
 @app.command()
 @with_judge
+@options.with_machine
 def evaluate(
     *,
     model_names: Annotated[list[str], flag("model_names", "Folders in the input folder.")],
@@ -57,19 +58,14 @@ def evaluate(
     threshold: options.Threshold = 0.1,
     size: options.Size = None,
     overwrite: options.Overwrite = False,
-    device: options.Device = "auto",
-    precision: options.Precision = "fp32",
-    workers: options.Workers = 1,
-    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
-    cache: options.UseCache = True,
-    progress: options.Progress = True,
     video_frames_folder: Annotated[str, unneeded("video_frames_folder")] = "",
     hf_endpoint: Annotated[str, unneeded("hf_endpoint")] = "",
     openai_api: Annotated[str, flag("openai_api", "The key.", hidden=True)] = "",
     api_base_url: Annotated[str, flag("api_base_url", "The endpoint.", hidden=True)] = "",
     dry_run: DryRun = False,
     judge: Judge,
+    machine: options.Machine,
 ) -> None:
     """Score models on the benchmark's prompts, and write a leaderboard submission."""
     models = list(dict.fromkeys([*model_names, *(more_names or [])]))
@@ -103,9 +99,8 @@ def evaluate(
     if not (metrics or judge.is_named):
         echo("GPT4o-MTScore is left out: it costs money. --judge-model adds it.", err=True)
     shared: dict[str, Any] = {"networks": networks, "judge": judge, "seed": seed}
-    shared |= {"cache": cache, "progress": progress}
     if dry_run:
-        close_dry_run(kinemetric.estimate(matched.videos, names, **shared))
+        close_dry_run(kinemetric.estimate(matched.videos, names, **shared, **reading(machine)))
     with (
         weights.COTRACKER2.file.read_from(cotracker),
         weights.INTERNVIDEO2.file.read_from(internvideo),
@@ -116,10 +111,7 @@ def evaluate(
             names,
             out=folder,
             overwrite=overwrite,
-            device=device,
-            precision=precision,
-            workers=workers,
-            scheduler=scheduler,
+            **machine,
             grid_size=grid_size,
             threshold=threshold,
             size=size,

@@ -31,6 +31,7 @@ Unneeded = Annotated[str | None, Option(help="Ignored: one environment runs ever
 
 
 @app.callback(invoke_without_command=True)
+@options.with_machine
 def editing(
     context: Context,
     dataset: Dataset = None,
@@ -48,22 +49,18 @@ def editing(
     ] = None,
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
-    device: options.Device = "auto",
-    precision: options.Precision = "fp32",
-    workers: options.Workers = 1,
-    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
-    cache: options.UseCache = True,
-    progress: options.Progress = True,
     metric_python: Unneeded = None,
     dover_python: Unneeded = None,
+    *,
+    machine: options.Machine,
 ) -> None:
     """The nine-metric table of one editing method on FiVE or VIE-Bench."""
     if context.invoked_subcommand:
         return
     if not (dataset and results_root and method and output_dir):
         raise BadParameter("--dataset, --results-root, --method and --output-dir are all needed")
-    if resume and not cache:
+    if resume and not machine["cache"]:
         raise BadParameter("--resume works from the cache, so it cannot go with --no-cache")
     if Path(method).name != method:
         raise BadParameter("--method names files, so it cannot be a path")
@@ -92,14 +89,9 @@ def editing(
         networks=networks,
         out=folder,
         overwrite=overwrite,
-        device=device,
-        precision=precision,
-        workers=workers,
-        scheduler=scheduler,
+        **machine,
         protocol=str(chosen),
         seed=seed,
-        cache=cache,
-        progress=progress,
     )
     write_editing_files(result, {case.name: case.kind for case in data.cases}, folder)
     close(result, folder, *(path for path in editing_paths(folder) if path.exists()))

@@ -1,14 +1,12 @@
 """The judge's options, which three commands share."""
 
-import functools
-import inspect
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NoReturn
 
 from typer import Exit, Option, echo
 
+from kinemetric.cli.options import Machine, as_one
 from kinemetric.judge.settings import Judge
 
 if TYPE_CHECKING:
@@ -53,20 +51,7 @@ def _judge(
     return Judge(judge_model, questioner_model, rubric or "", *limits, ask_again=ask_again)
 
 
-def with_judge(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command those options in place of its keyword `judge`."""
-    shared = inspect.signature(_judge).parameters
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "judge"]
-
-    @functools.wraps(command)
-    def run(**given: Any) -> None:
-        judge = _judge(**{name: given.pop(name) for name in shared})
-        command(**given, judge=judge)
-
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+with_judge = as_one("judge", _judge)
 
 
 def with_credentials(judge: Judge, **given: Any) -> Judge:
@@ -75,6 +60,11 @@ def with_credentials(judge: Judge, **given: Any) -> Judge:
     if any(key and key in argument for key in keys for argument in sys.argv):
         echo("warning: other users can see a command line. Set OPENAI_API_KEY instead.", err=True)
     return replace(judge, **given)
+
+
+def reading(machine: Machine) -> Machine:
+    """What matters to a dry run, which runs no network."""
+    return {name: machine[name] for name in ("cache", "progress")}
 
 
 def close_dry_run(estimate: "pd.DataFrame") -> NoReturn:

@@ -1,5 +1,8 @@
 """Options that several commands take."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,16 +23,6 @@ Networks = Annotated[
     Option(help="The papers' checkpoints, or quick stand-ins whose metrics carry a ~."),
 ]
 Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
-Workers = Annotated[
-    int, Option(help="How many processes measure, each on a GPU of its own; 0 for every GPU.")
-]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers are to measure.")
-]
-Precision = Annotated[
-    Literal["fp32", "mixed"],
-    Option(help="On a CUDA GPU, mixed runs DINO and CLIP in float16."),
-]
 Chunks = Annotated[int, Option(help="How many chunks VDE cuts a video into.")]
 Weighting = Annotated[Literal["linear", "log"], Option(help="VDE's weights for the chunks.")]
 Protocol = Annotated[
@@ -62,3 +55,47 @@ def flag(name: str, text: str, **more: Any) -> Any:
 
 def unneeded(name: str) -> Any:
     return flag(name, "Accepted and ignored.", hidden=True)
+
+
+Command = Callable[..., None]
+
+
+def as_one(keyword: str, gather: Callable[..., object]) -> Callable[[Command], Command]:
+    """Gives a command the options of `gather`, whose result it receives as `keyword`."""
+    shared = inspect.signature(gather).parameters
+
+    def extend(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            gathered = gather(**{name: given.pop(name) for name in shared})
+            command(**given, **{keyword: gathered})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != keyword]
+        parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return extend
+
+
+def _machine(
+    device: Device = "auto",
+    precision: Annotated[
+        Literal["fp32", "mixed"], Option(help="On a CUDA GPU, mixed runs DINO and CLIP in float16.")
+    ] = "fp32",
+    workers: Annotated[
+        int, Option(help="How many processes measure, each on a GPU of its own; 0 for every GPU.")
+    ] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers are to measure.")
+    ] = None,
+    cache: UseCache = True,
+    progress: Progress = True,
+) -> dict[str, Any]:
+    return dict(locals())
+
+
+with_machine = as_one("machine", _machine)
+Machine = dict[str, Any]
+"""Where and how to measure, as keywords of `kinemetric.score`."""

@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import kinemetric
 from kinemetric.cli import options
-from kinemetric.cli.judge import DryRun, close_dry_run, with_judge
+from kinemetric.cli.judge import DryRun, close_dry_run, reading, with_judge
 from kinemetric.errors import SetupError
 from kinemetric.judge.settings import Judge
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 @with_judge
+@options.with_machine
 def score(
     *,
     paths: Annotated[
@@ -33,10 +34,6 @@ def score(
     networks: options.Networks = "official",
     out: Annotated[Path | None, Option(help="A folder for the tables and report.html.")] = None,
     overwrite: options.Overwrite = False,
-    device: options.Device = "auto",
-    precision: options.Precision = "fp32",
-    workers: options.Workers = 1,
-    scheduler: options.Scheduler = None,
     chunks: options.Chunks = 10,
     weighting: options.Weighting = "linear",
     fps: Annotated[float | None, Option(help="The frame rate of frame folders.")] = None,
@@ -48,25 +45,21 @@ def score(
         str, Option(help="For UMT-FVD: 1649 or 150 for the authors' features, or a folder.")
     ] = "1649",
     seed: options.Seed = 0,
-    cache: options.UseCache = True,
-    progress: options.Progress = True,
     dry_run: DryRun = False,
     judge: Judge,
+    machine: options.Machine,
 ) -> None:
     """Score videos and set models side by side. To resume a run, repeat it."""
     shared: dict[str, Any] = {"manifest": manifest, "networks": networks, "fps": fps}
-    shared |= {"judge": judge, "seed": seed, "cache": cache, "progress": progress}
+    shared |= {"judge": judge, "seed": seed}
     if dry_run:
-        close_dry_run(kinemetric.estimate(paths or None, metrics, **shared))
+        close_dry_run(kinemetric.estimate(paths or None, metrics, **shared, **reading(machine)))
     result = kinemetric.score(
         paths or None,
         metrics,
         out=out,
         overwrite=overwrite,
-        device=device,
-        precision=precision,
-        workers=workers,
-        scheduler=scheduler,
+        **machine,
         chunks=chunks,
         weighting=weighting,
         protocol=protocol,
@@ -79,6 +72,7 @@ def score(
     close(result, out)
 
 
+@options.with_machine
 def vde(
     video_dir: Annotated[
         str, Option("--video_dir", "--video-dir", help="A folder of videos; not searched deeper.")
@@ -92,14 +86,10 @@ def vde(
     ] = None,
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
-    device: options.Device = "auto",
-    precision: options.Precision = "fp32",
-    workers: options.Workers = 1,
-    scheduler: options.Scheduler = None,
     chunks: options.Chunks = 10,
     weighting: options.Weighting = "linear",
-    cache: options.UseCache = True,
-    progress: options.Progress = True,
+    *,
+    machine: options.Machine,
 ) -> None:
     """Video Drift Error, with LV-Bench's flags and result files."""
     from kinemetric.inputs.folders import absolute, list_folder
@@ -122,14 +112,9 @@ def vde(
         networks=networks,
         out=output_dir,
         overwrite=overwrite,
-        device=device,
-        precision=precision,
-        workers=workers,
-        scheduler=scheduler,
+        **machine,
         chunks=chunks,
         weighting=weighting,
-        cache=cache,
-        progress=progress,
     )
     write_vde_files(result.scores, video_dir, output_dir, replaced)
     close(result, output_dir)

@@ -21,6 +21,7 @@ app.command()(evaluate)
 
 
 @app.command("static_filter")
+@options.with_machine
 def static_filter(
     videos_path: Annotated[Path, flag("videos_path", "A folder of videos.")],
     result_path: Annotated[Path, flag("result_path", "For the list and the copies.")] = Path(
@@ -38,13 +39,9 @@ def static_filter(
     model: Annotated[Path | None, Option(help="A copy of raft-things.pth.")] = None,
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
-    device: options.Device = "auto",
-    precision: options.Precision = "fp32",
-    workers: options.Workers = 1,
-    scheduler: options.Scheduler = None,
-    cache: options.UseCache = True,
-    progress: options.Progress = True,
     _: Annotated[bool, Option("--mixed_precision", "--alternate_corr", hidden=True)] = False,
+    *,
+    machine: options.Machine,
 ) -> None:
     """Copy out the videos that hold still. `evaluate` does not need this step."""
     from rich.console import Console
@@ -74,8 +71,8 @@ def static_filter(
                 sifting.check_nothing_is_dropped(tasks, listed)
     metric = static.filtered(METRICS["vbench.temporal_flickering"], networks)
     with RAFT.file.read_from(model):
-        where = device, cache, progress, workers, scheduler
-        run = Run([metric], Options(precision=precision), Judge(), networks, *where)
+        settings = Options(precision=machine.pop("precision"))
+        run = Run([metric], settings, Judge(), networks, **machine)
         result = run.score(tasks, None, False)
     count = sifting.write_static(result, tasks, prompts, folder, store_name)
     print_problems(result, Console(stderr=True))

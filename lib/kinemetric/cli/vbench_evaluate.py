@@ -30,6 +30,7 @@ def _rare(name: str) -> Any:
     return flag(name, "", hidden=True)
 
 
+@options.with_machine
 def evaluate(
     videos_path: Annotated[
         str | None, flag("videos_path", "The videos. With a manifest it may be left out.")
@@ -106,13 +107,7 @@ def evaluate(
     ] = None,
     networks: options.Networks = "official",
     overwrite: options.Overwrite = False,
-    device: options.Device = "auto",
-    precision: options.Precision = "fp32",
-    workers: options.Workers = 1,
-    scheduler: options.Scheduler = None,
     seed: options.Seed = 0,
-    cache: options.UseCache = True,
-    progress: options.Progress = True,
     fps: Annotated[float | None, Option(help="For Long: the rate of frame folders.")] = None,
     custom_input: Annotated[bool, _rare("custom_input")] = False,
     subject_network: Annotated[str | None, _rare("sb_clip2clip_feat_extractor")] = None,
@@ -125,6 +120,8 @@ def evaluate(
     ngpus: Annotated[int, Option(help="As --workers, up to the GPUs that there are.")] = 1,
     local: Annotated[str, unneeded("load_ckpt_from_local")] = "",
     read_frame: Annotated[str, unneeded("read_frame")] = "",
+    *,
+    machine: options.Machine,
 ) -> None:
     """Score one model's videos, and write VBench's result files."""
     suites = {"long": long or mode.startswith("long_"), "i2v": i2v, "trust": trust}
@@ -133,10 +130,10 @@ def evaluate(
         raise SetupError(f"Give --{suite} or --{others[0]}, not both")
     if more_dimensions and not dimension:
         raise SetupError(f"{more_dimensions[0]} follows no option. Is it --videos_path?")
-    if ngpus > 1 and workers == 1 and not scheduler:
+    if ngpus > 1 and machine["workers"] == 1 and not machine["scheduler"]:
         import torch
 
-        workers = min(ngpus, max(1, gpus := torch.cuda.device_count()))
+        machine["workers"] = workers = min(ngpus, max(1, gpus := torch.cuda.device_count()))
         if gpus < ngpus:
             echo(f"--ngpus {ngpus}: this machine has {gpus} GPUs. Workers: {workers}.", err=True)
     plain = "custom_input" if custom_input else mode.removeprefix("long_")
@@ -175,11 +172,8 @@ def evaluate(
     }
     if trust:
         given["mode"] = "custom_prompt", plain == "custom_input"
-    bench = getattr(kinemetric, CLASSES[suite])(device, full_json_dir, output_path)
-    vars(bench).update(
-        networks=networks, precision=precision, seed=seed, cache=cache, progress=progress
-    )
-    vars(bench).update(workers=workers, scheduler=scheduler)
+    bench = getattr(kinemetric, CLASSES[suite])("auto", full_json_dir, output_path)
+    vars(bench).update(machine, networks=networks, seed=seed)
     keywords = _taken(bench, suite, given) | {"overwrite": overwrite}
     keywords["read_frame"] = read_frame.lower() not in ("", "false", "0")
     asked = " ".join([*(dimension or []), *(more_dimensions or [])]).replace(",", " ").split()

@@ -1,17 +1,44 @@
 """Strict loading: a network takes each tensor by name, and none may be left over."""
 
+import json
 import re
+import zipfile
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from types import TracebackType
 from typing import Self, TypeVar
 
 import torch
+from safetensors import safe_open
 
 from kinemetric.errors import SetupError
-from kinemetric.networks import weights as weights_table
 from kinemetric.networks.weights import Weights
 
+# The keys under which training checkpoints keep their tensors.
+WRAPPERS = ("model", "module", "state_dict")
+
 Module = TypeVar("Module", bound=torch.nn.Module)
+
+
+def read_tensors(weights: Weights) -> dict[str, torch.Tensor]:
+    """A checkpoint's tensors, mapped from disk, without running any code that it may hold."""
+    path = weights.fetch()
+    if path.suffix == ".safetensors":
+        with safe_open(path, "pt") as file:
+            return {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+    mapped = zipfile.is_zipfile(path)
+    try:
+        if path.suffix == ".json":  # An adapter's settings, of which the numbers are kept.
+            settings = json.loads(path.read_bytes()).items()
+            return {key: torch.tensor(n) for key, n in settings if isinstance(n, int | float)}
+        # Training checkpoints hold their settings as objects. A plain mapping stands in for each.
+        names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if mapped else []
+        with torch.serialization.safe_globals([(OrderedDict, name) for name in names]):
+            stored = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
+        return dict(next(filter(None, map(stored.get, WRAPPERS)), stored))
+    except Exception as error:  # Unpickling fails in many ways.
+        cause = f"{type(error).__name__}: {str(error).strip().splitlines()[:1]}"
+        raise SetupError(f"{path} cannot be read as {weights.name}'s tensors ({cause})") from error
 
 
 class Checkpoint:
@@ -27,7 +54,7 @@ class Checkpoint:
         self._name = weights.name
         self._device = device
         self._tensors = {}
-        for key, tensor in weights_table.read_tensors(weights).items():
+        for key, tensor in read_tensors(weights).items():
             if re.match(part, key):
                 for pattern, replacement in (renames or {}).items():
                     key = re.sub(pattern, replacement, key)

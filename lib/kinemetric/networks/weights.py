@@ -1,23 +1,14 @@
 """Every checkpoint that Kinemetric loads: its source, checksum and licence."""
 
-import json
 import math
-import zipfile
-from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Final
 
-import torch
-from safetensors import safe_open
-
-from kinemetric.errors import SetupError, UnavailableError
+from kinemetric.errors import UnavailableError
 from kinemetric.remote import RemoteFile
-
-# The keys under which training checkpoints keep their tensors.
-WRAPPERS = ("model", "module", "state_dict")
 
 
 @dataclass(frozen=True)
@@ -55,27 +46,6 @@ def fetch_all(needed: Iterable[Weights]) -> None:
         weights.check_code()
     for weights in ordered:
         weights.fetch()
-
-
-def read_tensors(weights: Weights) -> dict[str, torch.Tensor]:
-    """A checkpoint's tensors, mapped from disk, without running any code that it may hold."""
-    path = weights.fetch()
-    if path.suffix == ".safetensors":
-        with safe_open(path, "pt") as file:
-            return {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
-    mapped = zipfile.is_zipfile(path)
-    try:
-        if path.suffix == ".json":  # An adapter's settings, of which the numbers are kept.
-            settings = json.loads(path.read_bytes()).items()
-            return {key: torch.tensor(n) for key, n in settings if isinstance(n, int | float)}
-        # Training checkpoints hold their settings as objects. A plain mapping stands in for each.
-        names = torch.serialization.get_unsafe_globals_in_checkpoint(path) if mapped else []
-        with torch.serialization.safe_globals([(OrderedDict, name) for name in names]):
-            stored = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped)
-        return dict(next(filter(None, map(stored.get, WRAPPERS)), stored))
-    except Exception as error:  # Unpickling fails in many ways.
-        cause = f"{type(error).__name__}: {str(error).strip().splitlines()[:1]}"
-        raise SetupError(f"{path} cannot be read as {weights.name}'s tensors ({cause})") from error
 
 
 DINO_B16 = Weights(

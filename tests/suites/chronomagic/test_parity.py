@@ -12,7 +12,7 @@ import kinemetric
 from kinemetric import Edit, kernels
 from kinemetric.errors import SetupError
 from kinemetric.kernels import tracks
-from kinemetric.networks import internvideo, umt, weights
+from kinemetric.networks import checkpoint, internvideo, umt, weights
 from kinemetric.signals import clips
 from kinemetric.suites.chronomagic import amplitude, coherence, prompts
 from kinemetric.suites.chronomagic.umt import subset_distances
@@ -192,9 +192,9 @@ def test_a_training_checkpoint_is_read_without_running_its_code(wrapper, tmp_pat
         }
         torch.save(stored, tmp_path / "umt.pth")
     with weights.UMT.file.read_from(tmp_path / "umt.pth"):
-        assert weights.read_tensors(weights.UMT)["a"].tolist() == [1, 1]
+        assert checkpoint.read_tensors(weights.UMT)["a"].tolist() == [1, 1]
         first = weights.UMT.label
         (tmp_path / "umt.pth").write_text("a login page")
         assert weights.UMT.label != first
         with pytest.raises(SetupError, match=r"umt\.pth cannot be read"):
-            weights.read_tensors(weights.UMT)
+            checkpoint.read_tensors(weights.UMT)

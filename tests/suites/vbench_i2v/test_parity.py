@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import kinemetric
-from kinemetric.networks import weights
+from kinemetric.networks import checkpoint, weights
 from kinemetric.results.leaderboards import PUBLISHED
 from kinemetric.results.vbench_totals import totals
 from kinemetric.suites.vbench.prompts import read_briefs
@@ -68,7 +68,7 @@ def test_trained_dino_gives_upstreams_subject(evaluate):
 
 @pytest.mark.slow
 def test_dreamsim_at_its_size_gives_upstreams_background(tiny, evaluate, monkeypatch):
-    monkeypatch.setattr(weights, "read_tensors", lambda record: seeded.tensors(record, True))
+    monkeypatch.setattr(checkpoint, "read_tensors", lambda record: seeded.tensors(record, True))
     assert_same(evaluate(["i2v_background"])["i2v_background"], EXPECTED["full"]["i2v_background"])
 
 
