@@ -89,7 +89,9 @@ class Chapter:
         check_parameter_cell([*shared, "measure", *self.own_parameters, *options])
         asking = {field: options.pop(name, None) for name, field in JUDGE_PARAMETERS.items()}
         self.judge = Judge(**{field: v for field, v in asking.items() if v is not None})
-        crew = {name: options.pop(name) for name in ("workers", "scheduler") if name in options}
+        crew: dict[str, Any] = {
+            name: options.pop(name) for name in ("workers", "scheduler") if name in options
+        }
         check_names(options, [field.name for field in fields(Options)], "setting")
         check_names([measure], ["all", "videos", "nothing"], "value of measure")
         self.options = Options(**options)
