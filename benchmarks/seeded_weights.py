@@ -53,7 +53,7 @@ def use(everywhere, made_up_words=True):
         if not (path := Path(os.environ[FOLDER], record.name)).exists():
             made = tiny.tensors(record, full=True)
             safetensors.torch.save_file({k: v.contiguous().clone() for k, v in made.items()}, path)
-            seeded.tensors.cache_clear()
+            seeded.kept.cache_clear()
         return safetensors.torch.load_file(path)
 
     tiny.install(patch, real=trained, full=True)

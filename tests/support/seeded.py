@@ -82,7 +82,9 @@ def make(record, full):
     return importlib.import_module(f"support.networks.{record.name}").tensors(full)
 
 
-@functools.cache
+kept = functools.cache(make)
+
+
 def tensors(record, full=False):
     """With `full`, a network that tests run reduced has its official size."""
-    return make(record, full)
+    return kept(record, full)

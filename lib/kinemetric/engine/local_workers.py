@@ -17,6 +17,7 @@ import torch
 from kinemetric.engine.cluster import Cluster
 from kinemetric.engine.device import describe_device
 from kinemetric.engine.lanes import LANES
+from kinemetric.engine.worker import EndsWithTheRun
 from kinemetric.errors import SetupError
 from kinemetric.networks.weights import fetch_all
 from kinemetric.signals.signal import Signal
@@ -85,6 +86,7 @@ class LocalWorkers(Cluster):
         self._address = enter(cluster).scheduler_address
         self._stack.callback(self._stop)
         self._client = enter(distributed.Client(cluster, set_as_default=False))
+        self._client.register_plugin(EndsWithTheRun())
         for number in range(self.processes):
             self._workers.append(self._spawn(number))
 

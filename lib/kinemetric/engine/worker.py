@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 import pickle
 import threading
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import distributed
-from distributed.core import Status
 
 from kinemetric.engine.cache import Key
 from kinemetric.engine.device import describe_device, pick_device
@@ -54,17 +54,18 @@ def fill(sender: object, briefing: bytes, orders: bytes) -> bytes:
     known: dict[Key, Rows] = {}
     deliveries: list[Delivery] = []
     with lanes:
-        for delivery in measurer.measure(pickle.loads(orders), known, _stop_with_the_worker):
+        for delivery in measurer.measure(pickle.loads(orders), known, lambda frames: None):
             deliveries.append(delivery)
             for key, rows in delivery.rows.items():
                 known[key] = known[key].joined(rows) if key in known else rows
     return pickle.dumps(deliveries)
 
 
-def _stop_with_the_worker(frames: int) -> None:
-    """Dask would wait for the video, and hold its GPU meanwhile."""
-    if distributed.get_worker().status in (Status.closing, Status.closed):
-        raise distributed.Reschedule
+class EndsWithTheRun(distributed.WorkerPlugin):
+    """A worker whose run was killed would finish its video first, and hold its GPU meanwhile."""
+
+    def teardown(self, worker: distributed.Worker) -> None:
+        os._exit(0)
 
 
 @functools.lru_cache(4)
