@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 BENCHMARKS := against_vbench network_share every_metric scaling
 export PROFILE ONLY VIDEOS STRICT
 
-.PHONY: help install reproduce book lab test verify lint benchmark constraints
+.PHONY: help install reproduce book lab test test-notebooks verify lint benchmark constraints
 
 help: ## Show this list
-	@grep -E '^[a-z]+:.*## ' Makefile | sed 's/:.*## /\t/' | expand -t 14
+	@grep -E '^[a-z-]+:.*## ' Makefile | sed 's/:.*## /\t/' | expand -t 17
 
 install: $(INSTALLED) ## Build .venv with the pinned versions
 
@@ -26,7 +27,10 @@ lab: install ## Open the notebooks in JupyterLab
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
 test: install ## Run the quick tests
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m 'not slow' --numprocesses auto --maxprocesses 4
+	$(PYTEST) -m 'not slow and not notebook'
+
+test-notebooks: install ## Run each notebook on small folders
+	$(PYTEST) -m notebook
 
 verify: install ## Run the slow checks: whole clips, memory, the book in a browser
 	$(BIN)/pytest -m slow

@@ -44,7 +44,7 @@ FILES = {
 NOT_RUN = {
     "pip install": "It would change this environment. .ci/wheel.py installs the wheel.",
     "conda env create": "It downloads gigabytes.",
-    "make ": "CI runs lint, test and reproduce. The others' targets are only looked up.",
+    "make ": "CI runs lint, the quick tests and reproduce. Other targets are only looked up.",
     "export OPENAI_": "The scripted judge's address and key stand in.",
     "python3 -m venv judge": "The local judge takes an environment of its own, and minutes a run.",
     "judge/bin/": "Likewise.",
@@ -100,7 +100,7 @@ def test_a_pages_blocks_run_in_order(page, command, tiny, server, tmp_path, monk
 
 
 def test_the_commands_and_targets_named_anywhere_exist_with_their_options():
-    targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     named = [words for page in docs.PAGES for words in docs.mentions(page)]
     assert {words[1] for words in named if words[0] == "make"} <= set(targets)
     program = typer.main.get_command(cli.app)

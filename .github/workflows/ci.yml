@@ -29,6 +29,7 @@ jobs:
           key: weights-${{ hashFiles('lib/kinemetric/networks/weights.py') }}
       - run: make lint
       - run: make test STRICT=1
+      - run: make test-notebooks STRICT=1
       - run: make reproduce STRICT=1
       - run: .venv/bin/python .ci/wheel.py
       - uses: actions/upload-pages-artifact@v3

@@ -32,6 +32,7 @@ def test_notebooks_are_stored_without_outputs(path):
     assert not [cell for cell in json.loads(path.read_text())["cells"] if cell.get("outputs")]
 
 
+@pytest.mark.notebook
 def test_editing_parameters_changes_the_table_and_repeats_no_network_pass(clone, runs):
     """Cell by cell in one kernel, as in JupyterLab."""
     notebook = nbformat.read("notebooks/vde.ipynb", 4)
@@ -63,6 +64,7 @@ def test_editing_parameters_changes_the_table_and_repeats_no_network_pass(clone,
     assert len(Cache().entries()) == 2 * len(measured)
 
 
+@pytest.mark.notebook
 def test_a_users_model_joins_the_stored_rows_in_one_table(clone, runs):
     parameters = {
         "videos": "a",
@@ -75,6 +77,7 @@ def test_a_users_model_joins_the_stored_rows_in_one_table(clone, runs):
     assert Path("results/vde/table_drift.tex").read_text().count("toprule") == 1
 
 
+@pytest.mark.notebook
 def test_a_misspelt_parameter_stops_papermill(clone):
     with pytest.raises(papermill.PapermillExecutionError, match="no parameter 'chunk'"):
         papermill.execute_notebook("notebooks/vde.ipynb", None, {"chunk": 5}, progress_bar=False)
@@ -92,6 +95,7 @@ def test_misspelt_names_stop_reproduce_before_any_notebook_runs(clone):
     assert not (clone / "book/generated").exists()
 
 
+@pytest.mark.notebook
 def test_a_profile_written_for_one_chapter_leaves_the_others_as_stored(clone):
     (clone / "mine.yaml").write_text(f"metrics: [{MOTION}]\nchunks: 5")
     parameters = build.read_profile("mine.yaml")
@@ -102,6 +106,7 @@ def test_a_profile_written_for_one_chapter_leaves_the_others_as_stored(clone):
     assert not Cache().entries()
 
 
+@pytest.mark.notebook
 def test_a_profile_with_no_stored_result_shows_the_default_ones(clone, monkeypatch):
     monkeypatch.setenv("KINEMETRIC_MIRROR", str(clone / "empty"))
     parameters = build.read_profile("full")["editing"] | {"metrics": "editing.lpips"}
@@ -111,6 +116,7 @@ def test_a_profile_with_no_stored_result_shows_the_default_ones(clone, monkeypat
     assert "laptop profile, not regenerated: needs squeezenet" in html_outputs("run.ipynb")
 
 
+@pytest.mark.notebook
 def test_an_unreachable_input_leaves_one_stored_table_and_the_rest_is_measured(
     clone, runs, monkeypatch
 ):
@@ -127,6 +133,7 @@ def test_an_unreachable_input_leaves_one_stored_table_and_the_rest_is_measured(
     assert {path: path.read_bytes() for path in stored} == stored
 
 
+@pytest.mark.notebook
 def test_the_editing_notebook_gives_a_table_per_data_set(clone, runs):
     edits.package(clone / "package")
     edits.results(clone / "careful", noise=2)
@@ -166,6 +173,7 @@ def test_wan_edits_means_by_type_are_the_authors():
     assert list(difference["editing.mfs_edit"] > 1e-4) == [True] * 4 + [False] * 2 + [True]
 
 
+@pytest.mark.notebook
 def test_the_full_profile_sets_released_videos_and_a_users_beside_the_paper(clone, monkeypatch):
     """On seeded networks, which the kernel takes up as it starts."""
     (startup := clone / "ipython/profile_default/startup").mkdir(parents=True)

@@ -14,6 +14,7 @@ from support.book import html_outputs
 from support.vbench import write_model
 
 
+@pytest.mark.notebook
 def test_the_notebook_turns_folders_into_the_table_with_paired_differences(clone, runs):
     for seed, name in enumerate(["early", "late"]):
         write_model(clone / name, seed=10 * seed)

@@ -39,6 +39,7 @@ def test_the_printed_scores_give_the_printed_ranks():
     assert ranks.to_numpy() == pytest.approx(printed[list(paper.RANKS)].to_numpy(), abs=0.01)
 
 
+@pytest.mark.notebook
 def test_the_notebook_spends_only_when_a_judge_is_named(clone, server):
     prompts = reference.reachable(suite.suite_prompts)
     for model, grade in {"good": 3, "poor": 1}.items():
@@ -58,6 +59,7 @@ def test_the_notebook_spends_only_when_a_judge_is_named(clone, server):
     )
 
 
+@pytest.mark.notebook
 def test_a_named_judge_adds_the_fifth_column_to_chronomagics_table(clone, server):
     chronomagic.write_model(clone / "mine", parts=[""], ids=[])
     write_video(clone / "mine/animal_04.mp4", graded(2))
