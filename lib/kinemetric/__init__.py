@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import random
 from typing import TYPE_CHECKING, Any
 
 from kinemetric.errors import SetupError
@@ -76,11 +77,12 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"{__name__}.kernels")
     if name in _HOMES:
         # Importing makes a million objects and no garbage, so collecting only slows it.
-        collecting = gc.isenabled()
+        collecting, state = gc.isenabled(), random.getstate()
         gc.disable()
         try:
             return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
         finally:
+            random.setstate(state)  # Rich draws a number when it is imported.
             if collecting:
                 gc.enable()
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

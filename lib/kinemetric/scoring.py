@@ -1,5 +1,6 @@
 """`kinemetric.score`, which the command line and the notebooks call too."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ from kinemetric.result import Result
 from kinemetric.running import Run
 from kinemetric.suites.metric import Options
 from kinemetric.suites.registry import select
+
+log = logging.getLogger(__name__)
 
 
 def score(
@@ -84,7 +87,12 @@ def score(
     chosen = select(metrics, networks, judge, tasks)
     cache = any(task.path for task in tasks) if cache is None else cache
     run = Run(chosen, options, judge, networks, device, cache, progress, workers, scheduler)
-    return run.score(tasks, out, overwrite, reference)
+    result = run.score(tasks, out, overwrite, reference)
+    if not all(task.path for task in tasks) and result.failed:
+        # A training loop reads only the mean, which then covers fewer samples.
+        reasons = result.scores.loc[result.scores["status"] == "failed", "reason"]
+        log.warning("Scores that failed: %d, such as: %s", len(reasons), reasons.iloc[0])
+    return result
 
 
 def estimate(

@@ -1,6 +1,8 @@
 """Scoring between two steps of a training run changes nothing of that run."""
 
 import random
+import subprocess
+import sys
 from functools import partial
 
 import cv2
@@ -79,3 +81,34 @@ def test_a_second_call_loads_nothing_and_no_call_writes_a_file(tiny, tmp_path, m
     assert not list(tmp_path.iterdir())
     kinemetric.score(batch(), "vbench.temporal_flickering", cache=True)
     assert list(cache_root().iterdir())
+
+
+def test_neither_the_first_call_nor_workers_draw_from_pythons_generator():
+    script = """
+import random, torch, kinemetric
+before = random.getstate()
+kinemetric.score(torch.rand(4, 3, 32, 32), "vbench.temporal_flickering", workers=2)
+assert random.getstate() == before
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda video: video * 0 - 1, "from -1 to -1"),
+        (lambda video: video * torch.nan, "nan"),
+        (lambda video: video.transpose(0, 1), "swap its first two axes"),
+    ],
+)
+def test_a_sample_that_the_mean_lacks_is_named_in_a_warning(spoil, cause, caplog):
+    result = kinemetric.score([batch(), spoil(batch())], "vbench.temporal_flickering")
+    assert result.summary[["n", "n_missing"]].to_numpy().tolist() == [[1, 1]]
+    assert "the array 1" in caplog.text
+    assert cause in caplog.text
+
+
+@pytest.mark.parametrize("fps", [None, 8])
+def test_dynamic_degree_says_when_it_had_no_frame_rate(fps):
+    (row,) = kinemetric.score(batch(), "vbench.dynamic_degree~dis", fps=fps).scores.itertuples()
+    assert (row.status, "no frame rate" in row.reason) == ("ok", fps is None)

@@ -149,6 +149,10 @@ def test_the_manuals_slurm_job_runs_with_this_machine_as_its_node(diary, tmp_pat
     monkeypatch.setenv("DASK_DISTRIBUTED__WORKER__PRELOAD", '["support.worker"]')
     slurm = 'srun() { exec "$@" --host 127.0.0.1; }; hostname() { echo 127.0.0.1; }'
     subprocess.run(["bash", "-c", f"{slurm}\n{job}"], check=True, timeout=120)
+    (started,) = diary("started")
+    with contextlib.suppress(psutil.NoSuchProcess):
+        _, left = psutil.wait_procs([psutil.Process(int(started[0]))], 2)
+        assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
     same(kinemetric.load("results"), kinemetric.score(["runs/baseline", "runs/ours"], cache=False))
 
 

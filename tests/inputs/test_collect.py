@@ -100,12 +100,19 @@ def test_a_stray_or_missing_frame_fails_its_video(tmp_path, name, cause):
 
 
 @pytest.mark.parametrize(
-    "names", [("a.mp4", "b.qt"), ("a.mp4", "frames/0.png"), ("0.png", "x/0.png")]
+    "names",
+    [
+        ("a.mp4", "b.qt"),
+        ("a.mp4", "b.H264"),
+        ("...and then-0.mp4", ".NET-0.mp4", "._a.mp4"),
+        ("a.mp4", "frames/0.png"),
+        ("0.png", "x/0.png"),
+    ],
 )
 def test_what_looks_like_a_video_is_not_left_out_in_silence(tmp_path, caplog, names):
     touch(tmp_path, *names)
     assert len(collect(tmp_path)) == 1
-    assert "Not scored: 1" in caplog.text
+    assert "Not scored: 1 " in caplog.text
 
 
 def test_a_model_without_videos_is_refused():

@@ -1,4 +1,4 @@
-"""Exit statuses: 0 when nothing failed, 1 when some videos did, 2 when the run could not start."""
+"""Exit statuses: 0 when nothing failed, 1 when some videos did, 2 when the run could not go on."""
 
 import atexit
 import gc

@@ -135,7 +135,8 @@ def evaluate(
 
         machine["workers"] = workers = min(ngpus, max(1, gpus := torch.cuda.device_count()))
         if gpus < ngpus:
-            echo(f"--ngpus {ngpus}: this machine has {gpus} GPUs. Workers: {workers}.", err=True)
+            found = f"--ngpus {ngpus}: this machine has {gpus}, so --workers {workers} is used."
+            echo(found, err=True)
     plain = "custom_input" if custom_input else mode.removeprefix("long_")
     if suite and plain == "vbench_category":
         raise SetupError(

@@ -13,6 +13,7 @@ import cloudpickle
 import dask
 import distributed
 import torch
+from distributed.utils import silence_logging_cmgr
 
 from kinemetric import remote
 from kinemetric.engine import worker
@@ -92,6 +93,8 @@ class Scheduled(Cluster):
     """A cluster that the user started, whose workers see the videos under the same paths."""
 
     def __init__(self, stack: ExitStack, address: str, device: str, precision: str) -> None:
+        # A lost scheduler is reported below, without Dask's tracebacks.
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:

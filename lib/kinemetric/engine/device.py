@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import random
 import threading
 from collections.abc import Iterable, Iterator
 
@@ -41,6 +42,7 @@ def pick_precision(name: str, device: torch.device) -> str:
 def plain_torch() -> Iterator[None]:
     """A training script's defaults would move scores. They come back afterwards."""
     with contextlib.ExitStack() as stack:
+        stack.callback(random.setstate, random.getstate())  # Dask draws from Python's generator.
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)
         stack.enter_context(inference(torch.device("cpu")))

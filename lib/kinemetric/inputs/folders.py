@@ -18,6 +18,8 @@ from kinemetric.video.folder import IMAGE_SUFFIXES, FrameFolder
 
 log = logging.getLogger(__name__)
 
+RAW_STREAMS = frozenset({".h264", ".264", ".h265", ".265", ".hevc", ".ivf", ".obu", ".yuv"})
+
 
 def absolute(path: str | os.PathLike[str]) -> Path:
     """Links are kept, since their names are the ones that the user knows."""
@@ -37,7 +39,7 @@ def list_folder(folder: Path) -> tuple[list[Path], list[Path]]:
     """Its video files and its still images, less hidden files such as macOS's `._` twins."""
     videos, images = [], []
     for path in natsorted(folder.iterdir(), key=lambda path: path.name):
-        if path.name.startswith(".") or path.is_dir():
+        if _is_hidden(path.name) or path.is_dir():
             continue
         if path.suffix.lower() in VIDEO_SUFFIXES or is_animation(path):
             videos.append(path)
@@ -69,12 +71,12 @@ def find_videos(path: Path) -> dict[Path, Clip]:
             children.clear()
             continue
         seen.add(folder.resolve())
-        children[:] = natsorted(name for name in children if not name.startswith((".", "__MACOSX")))
+        children[:] = natsorted(name for name in children if not _is_hidden(name))
         videos, images = list_folder(folder)
         files |= {video: open_clip(video) for video in videos}
         if images:
             frame_folders[folder] = FrameFolder(tuple(images))
-        others += [folder / name for name in names if _is_unknown_video(name)]
+        others += [folder / name for name in names if _is_passed_over(name)]
         # Among animations, a file with one frame or none is more likely a video than a poster.
         suffixes = {video.suffix for video in videos}
         others += [image for image in images if image.suffix in suffixes]
@@ -84,7 +86,7 @@ def find_videos(path: Path) -> dict[Path, Clip]:
     expected = {*found, *(file.parent for file in files)}
     if others := others + [folder for folder in frame_folders if folder not in expected]:
         log.warning(
-            "Not scored: %d files of other formats, or images and folders of them, such as %s",
+            "Not scored: %d (hidden files, other formats, images or folders of them), such as %s",
             len(others),
             others[0],
         )
@@ -93,9 +95,18 @@ def find_videos(path: Path) -> dict[Path, Clip]:
     return found
 
 
-def _is_unknown_video(name: str) -> bool:
-    kind = mimetypes.guess_type(name)[0] or ""
-    return kind.startswith("video/") and Path(name).suffix.lower() not in VIDEO_SUFFIXES
+def _is_hidden(name: str) -> bool:
+    """Videos are named after prompts, and a prompt may start with an ellipsis."""
+    return name.startswith((".", "__MACOSX")) and not name.startswith("..")
+
+
+def _is_passed_over(name: str) -> bool:
+    """Whether a file that is not read looks like a video."""
+    if name.startswith("._"):
+        return False
+    if (suffix := Path(name).suffix.lower()) in VIDEO_SUFFIXES:
+        return _is_hidden(name)
+    return suffix in RAW_STREAMS or (mimetypes.guess_type(name)[0] or "").startswith("video/")
 
 
 def model_names(folders: Iterable[Path]) -> dict[Path, str]:

@@ -43,6 +43,10 @@ class Dimension:
         windows = self.windows(frames)
         return [Request(signal, windows) for signal in self.signals]
 
+    def note(self, video: VideoInfo) -> str:
+        unthinned = self.sample_fps and not video.fps
+        return "it has no frame rate, so every frame was used" if unthinned else ""
+
     def too_small(self, video: VideoInfo) -> str:
         reason = f"too small: it needs {self.least_side} pixels a side and has {video.short_side}"
         return reason if video.short_side < self.least_side else ""

@@ -83,7 +83,8 @@ def _drift(dimension: Dimension, video: VideoInfo, options: Options) -> Plan:
         if scores[0] <= 0:
             reason = f"VDE divides by the first chunk's score, which is {float(scores[0]):.3g}"
             return Score(reason=reason, trace=trace)
-        return Score(float(kernels.drift_error(scores, options.weighting)), trace=trace)
+        value = float(kernels.drift_error(scores, options.weighting))
+        return Score(value, trace=trace, note=dimension.note(video))
 
     return _chunked(dimension, finish, video, options.chunks)
 

@@ -48,7 +48,8 @@ class FrameArray:
     def _channels_last(self) -> Array:
         shape = tuple(self._array.shape)
         if len(shape) != 4 or 3 not in (shape[1], shape[3]):
-            raise VideoError(f"its shape is {shape}, not (T, H, W, 3) or (T, 3, H, W)")
+            hint = "; swap its first two axes" if len(shape) == 4 and shape[0] == 3 else ""
+            raise VideoError(f"its shape is {shape}, not (T, H, W, 3) or (T, 3, H, W){hint}")
         return self._array if shape[3] == 3 else self._array.swapaxes(1, 2).swapaxes(2, 3)
 
 
@@ -77,6 +78,7 @@ def _to_pixels(frames: Array) -> Pixels:
     if frames.dtype != np.uint8:
         top = 1 if frames.dtype.kind == "f" else 255
         if not (frames.min(initial=0) >= 0 and frames.max(initial=0) <= top):
-            raise VideoError(f"its {frames.dtype} values are not all within 0..{top}")
+            found = f"some run from {frames.min():g} to {frames.max():g}"
+            raise VideoError(f"its {frames.dtype} values are not all within 0..{top}: {found}")
         frames = np.rint(frames.astype(np.float32) * (255 / top))
     return np.require(frames, np.uint8, ["C_CONTIGUOUS", "WRITEABLE"])

@@ -149,6 +149,7 @@ def _plan(dimension: Dimension, video: VideoInfo, options: Options) -> Plan:
             float(dimension.value(terms, video)),
             weight=len(terms) if dimension.pooled else 1,
             trace=Trace(spans, terms.numpy(), moments),
+            note=dimension.note(video),
         )
 
     return Plan(requests, finish)
