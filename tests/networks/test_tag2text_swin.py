@@ -80,8 +80,7 @@ def test_pixels_logits_tags_and_tokens(build, name):
 
 @pytest.mark.slow
 def test_official_size(build):
-    # Past the cache, which would keep its 1.5 GB.
-    network = build(seeded.tensors.__wrapped__(weights.TAG2TEXT, full=True))
+    network = build(seeded.make(weights.TAG2TEXT, full=True))
     compare(network, images_of(CAT, 6), EXPECTED["full"][CAT])
 
 
