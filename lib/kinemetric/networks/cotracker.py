@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinemetric.networks.checkpoint import Checkpoint
-from kinemetric.networks.transformer import CPU_TOKENS_PER_BATCH, dense
+from kinemetric.networks.transformer import CPU_TOKENS_PER_BATCH, attend, dense
 from kinemetric.networks.weights import Weights
 
 CANVAS = (384, 512)
@@ -32,6 +32,14 @@ class Call(nn.Module):
 
 def _per_batch(tokens: Tensor, length: int) -> int:
     return max(1, (CPU_TOKENS_PER_BATCH if tokens.is_cpu else GPU_TOKENS_PER_BATCH) // length)
+
+
+def _fused_attention(layer: Any) -> Call:
+    def run(tokens: Tensor, context: Tensor | None = None, attn_bias: None = None) -> Tensor:
+        key, value = layer.to_kv(tokens if context is None else context).chunk(2, -1)
+        return layer.to_out(attend(layer.to_q(tokens), key, value, key.shape[-1] // layer.heads))
+
+    return Call(run)
 
 
 def _in_batches(block: nn.Module) -> Call:
@@ -55,9 +63,14 @@ class CoTracker:
             self.model: Any = checkpoint.fill(lambda: build_cotracker(**version))
         self.model.fnet.to(memory_format=torch.channels_last)
         for parent in list(self.model.modules()):
+            if hasattr(parent, "fc1"):
+                first = dense(parent.fc1.weight, parent.fc1.bias, "gelu", parent.act.approximate)
+                parent.fc1, parent.act = Call(first), nn.Identity()
             for name, child in parent.named_children():
                 if isinstance(child, nn.Linear):
                     setattr(parent, name, Call(dense(child.weight, child.bias)))
+                elif hasattr(child, "to_kv"):
+                    setattr(parent, name, _fused_attention(child))
         for blocks in self.model.updateformer.children():
             if isinstance(blocks, nn.ModuleList):
                 for number, block in enumerate(blocks):

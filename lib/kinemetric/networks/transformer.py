@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import torch
@@ -29,17 +30,21 @@ def uses_onednn(device: torch.device) -> bool:
 
 
 def dense(
-    weight: Tensor, bias: Tensor | None = None, then: Literal["none", "gelu", "swish"] = "none"
+    weight: Tensor,
+    bias: Tensor | None = None,
+    then: Literal["none", "gelu", "swish"] = "none",
+    approximate: Literal["none", "tanh"] = "none",
 ) -> Layer:
-    """A linear layer and its activation."""
+    """A linear layer and its activation. `approximate` is GELU's."""
     if uses_onednn(weight.device):
         # The two operators that torch.compile emits for frozen weights, without its compile time.
         packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), CPU_TOKENS_PER_BATCH)
-        variant = "none" if then == "gelu" else ""
+        variant = approximate if then == "gelu" else ""
         return lambda x: torch.ops.mkldnn._linear_pointwise(x, packed, bias, then, [], variant)
     if then == "none":
         return lambda x: functional.linear(x, weight, bias)
-    activation = functional.gelu if then == "gelu" else functional.silu
+    gelu = partial(functional.gelu, approximate=approximate)
+    activation: Layer = gelu if then == "gelu" else functional.silu
     return lambda x: activation(functional.linear(x, weight, bias))
 
 
