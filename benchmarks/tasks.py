@@ -27,6 +27,10 @@ TEXTS = {
 }
 
 
+class FailedError(Exception):
+    """A video got no score, as when it is past a metric's limit."""
+
+
 def make_manifest(clip, shape, count, folder):
     """The videos share one source, mask and image."""
     videos = clips.make_videos(clip, shape, count, folder)
@@ -71,5 +75,5 @@ def score(manifest, group, **settings):
         None, names, manifest=manifest, chunks=2, cache=False, progress=False, **settings
     )
     if result.failed:
-        sys.exit(repr(result))
+        raise FailedError(result.scores.query("status == 'failed'")["reason"].iloc[0])
     return result
