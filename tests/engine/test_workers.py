@@ -87,12 +87,14 @@ def test_a_video_that_kills_every_worker_fails_alone(diary, runs):
 
 
 def test_local_workers_listen_on_loopback_alone_and_only_to_their_run():
+    # The connection of another test's download may linger.
+    earlier = {each.laddr for each in psutil.Process().net_connections()}
     with contextlib.ExitStack() as stack:
         client = LocalWorkers(stack, 1, torch.device("cpu"), "fp32").client()
         client.wait_for_workers(1, timeout=60)
         processes = [psutil.Process(), *psutil.Process().children()]
-        sockets = [each for process in processes for each in process.net_connections()]
-        assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+        sockets = {each.laddr for process in processes for each in process.net_connections()}
+        assert {each.ip for each in sockets - earlier} == {"127.0.0.1"}
         for scheme in ("tcp", "tls"):
             with pytest.raises((OSError, TypeError)):
                 distributed.Client(scheme + client.scheduler.address[3:], timeout=0.5)
