@@ -4,6 +4,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import papermill
+import psutil
 import pytest
 import yaml
 from nbclient import NotebookClient
@@ -125,6 +126,7 @@ def test_an_unreachable_input_leaves_one_stored_table_and_the_rest_is_measured(
     stored = {path: path.read_bytes() for path in clone.glob("data/results/**/*.*")}
     keep_only("vde")
     (problem,) = build.run_chapters("mine.yaml", ["vde"], ["a"])
+    assert not psutil.Process().children()
     assert problem.startswith("vde/generators: not regenerated: needs static/videos/wan/0014.mp4")
     assert "not regenerated: needs" in html_outputs("book/generated/vde.ipynb")
     for name, model in {"table_drift": "a", "faults_drift": "blur"}.items():

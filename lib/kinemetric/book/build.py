@@ -1,5 +1,6 @@
 """Running the notebooks under a profile, and building the site from them."""
 
+import contextlib
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -8,12 +9,15 @@ from typing import Any
 
 import papermill
 import yaml
-from traitlets.config import Config
 
 from kinemetric.book.layout import PROBLEM, repository, results_folder
 from kinemetric.book.parameters import check_names
+from kinemetric.book.ready_kernels import Kernel, ready_kernels
 from kinemetric.book.reference import reference_page
 from kinemetric.errors import SetupError
+
+# A kernel imports torch before it answers, which takes minutes on a cluster's shared disk.
+KERNEL_START_SECONDS = 600
 
 
 def notebooks() -> dict[str, Path]:
@@ -57,16 +61,19 @@ def read_profile(profile: str) -> dict[str, dict[str, Any]]:
 def run_chapters(profile: str, scored: Sequence[str], videos: Sequence[str]) -> list[str]:
     """Score the chapters named, draw the others from stored results, and list problems."""
     check_names(scored, notebooks(), "chapter")
-    problems = []
-    for name, parameters in read_profile(profile).items():
+    chapters = read_profile(profile)
+    for name, parameters in chapters.items():
         taken = papermill.inspect_notebook(notebooks()[name])
         if name not in scored:
             stored = {"measure": "nothing", "videos": None, "device": "cpu"}
             parameters |= {key: value for key, value in stored.items() if key in taken}
         elif videos and "videos" in taken:
             parameters["videos"] = _joined(parameters.get("videos"), videos)
-        print(f"Chapter {name}", file=sys.stderr)
-        problems += _execute(name, parameters)
+    problems = []
+    with contextlib.closing(ready_kernels(len(chapters), repository())) as kernels:
+        for (name, parameters), kernel in zip(chapters.items(), kernels, strict=True):
+            print(f"Chapter {name}", file=sys.stderr)
+            problems += _execute(name, parameters, kernel)
     return problems
 
 
@@ -87,7 +94,7 @@ def _joined(given: Any, videos: Sequence[str]) -> Any:
     return [*([given] if isinstance(given, str) else given or []), *videos]
 
 
-def _execute(name: str, parameters: dict[str, Any]) -> list[str]:
+def _execute(name: str, parameters: dict[str, Any], kernel: Kernel) -> list[str]:
     executed = repository() / "book" / "generated" / f"{name}.ipynb"
     executed.parent.mkdir(exist_ok=True)
     try:
@@ -99,8 +106,8 @@ def _execute(name: str, parameters: dict[str, Any]) -> list[str]:
             cwd=repository(),
             progress_bar=False,
             stderr_file=sys.stderr,
-            shutdown_kernel="immediate",
-            config=Config(KernelManager=Config(transport_encryption="auto")),
+            km=kernel,
+            start_timeout=KERNEL_START_SECONDS,
         )
     except papermill.PapermillExecutionError as error:
         raise SetupError(f"{name}: {error.evalue} ({error.ename}; see {executed})") from error

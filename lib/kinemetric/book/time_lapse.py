@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from kinemetric.book.footage import Footage, read_frames, scikit_video
+from kinemetric.book.footage import Footage, each_frame, scikit_video
 from kinemetric.book.pinned import pinned
 from kinemetric.inputs.edit import Edit
 from kinemetric.video import faults
@@ -25,7 +25,7 @@ GENERATORS = {
 
 
 def _footage(name: str, count: int) -> Pixels:
-    return np.stack([pillow_resize(f, SIZE) for f in read_frames(scikit_video(name), count)])
+    return np.stack([pillow_resize(f, SIZE) for f in each_frame(scikit_video(name), count)])
 
 
 def altered_footage() -> dict[str, list[Pixels]]:
