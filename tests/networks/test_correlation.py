@@ -15,13 +15,13 @@ def test_matches_equal_torchvisions_inside_and_outside_the_frame(hold, reach, mo
     theirs = CorrBlock(radius=3)
     theirs.build_pyramid(source, target)
     wanted = theirs.index_pyramid(torch.stack(destinations(flow), 1))
-    found = Correlation(source, target, 3)(flow)
+    found = Correlation(target, 3).of(source)(flow)
     torch.testing.assert_close(found, wanted, atol=2e-5, rtol=0)
 
 
 def test_the_products_of_large_frames_are_not_held():
     features = torch.zeros(1, 4, 1080 // 8, 1920 // 8)
-    held = sum(table.numel() for table, _, _ in Correlation(features, features, 4).levels)
+    held = sum(table.numel() for table in Correlation(features, 4).of(features).tables)
     assert held < 2 * features.numel()
 
 

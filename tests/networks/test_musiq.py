@@ -40,7 +40,7 @@ def test_scores_equal_upstreams(case, tmp_path, tiny, monkeypatch):
 
 
 def test_a_batch_in_parts_gives_the_same(tmp_path, tiny, monkeypatch):
-    monkeypatch.setattr(module, "BATCH_PIXELS", 2 * 121 * 139)
+    monkeypatch.setitem(module.BATCH_PIXELS, True, 2 * 121 * 139)
     found = mean_score("longer", excerpt("wide", tmp_path))
     assert found == pytest.approx(CLIPS["reduced wide"]["longer"], abs=TOLERANCE)
 

@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinemetric.networks.checkpoint import Checkpoint
-from kinemetric.networks.correlation import ENCODER_NAMES, Correlation, destinations, laid_out
+from kinemetric.networks.correlation import ENCODER_NAMES, Correlation, destinations
+from kinemetric.networks.maps import laid_out, use_quick_norms
 from kinemetric.networks.transformer import Layer
 from kinemetric.networks.weights import Weights
 
@@ -104,6 +105,7 @@ class Amt:
 
         with Checkpoint(weights, device, renames=ENCODER_NAMES) as checkpoint:
             self.features = checkpoint.fill(build).get_submodule("feat_encoder")
+            use_quick_norms(self.features)
             self.stages = [
                 [_activated(checkpoint, f"encoder.pyramid{n}.{i}", 2 - i) for i in (0, 1)]
                 for n in (1, 2, 3, 4)
@@ -118,7 +120,7 @@ class Amt:
         mean = (before + after).mean((1, 2, 3), keepdim=True) / 2
         pyramid = [laid_out(torch.cat([before - mean, after - mean]))]
         features = self.features(pyramid[0])
-        correlation = Correlation(features, features.roll(len(before), 0), RADIUS)
+        correlation = Correlation(features.roll(len(before), 0), RADIUS).of(features)
         for shrink, layer in self.stages:
             pyramid.append(layer(shrink(pyramid[-1])))
         first, second = pyramid.pop().chunk(2)

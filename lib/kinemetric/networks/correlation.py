@@ -1,8 +1,12 @@
-"""The correlation pyramid of RAFT and AMT: how well each cell matches those around its flow."""
+"""The correlation pyramid of RAFT, AMT and CoTracker 2: how well nearby cells match a feature."""
+
+from typing import Self
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+from kinemetric.networks.maps import laid_out
 
 CELL = 8
 LEVELS = 4
@@ -34,12 +38,6 @@ def pairs_at_once(shape: tuple[int, ...], multiple: int, ways: int, device: torc
     return max(1, min(BATCH_PIXELS[cpu] // pixels, HELD_PRODUCTS[cpu] // products))
 
 
-def laid_out(images: Tensor) -> Tensor:
-    """In the memory order in which the device convolves float32 fastest."""
-    layout = torch.channels_last if images.is_cpu else torch.contiguous_format
-    return images.contiguous(memory_format=layout)
-
-
 def destinations(flow: Tensor) -> tuple[Tensor, Tensor]:
     """B x 2 x H x W flow to the x and the y, each B x H x W, at which it arrives."""
     rows, columns = (torch.arange(size, device=flow.device) for size in flow.shape[-2:])
@@ -47,31 +45,41 @@ def destinations(flow: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class Correlation:
-    """Of two B x D x h x w feature maps.
+    """Of B x D x h x w feature maps with the features that are then given to `of`.
 
     All pairs of cells are multiplied at once if that fits. It grows with the square of the area,
     so for larger frames each look-up computes only the products that it reads.
     """
 
-    def __init__(self, source: Tensor, target: Tensor, radius: int) -> None:
-        self.steps = torch.arange(-radius, radius + 2, device=source.device)
+    def __init__(self, target: Tensor, radius: int, outside: str = "constant") -> None:
+        self.steps = torch.arange(-radius, radius + 2, device=target.device)
+        # Pooling features equals pooling their products. The border is all that lies outside.
+        pooled = (functional.avg_pool2d(target.float(), 2**level) for level in range(LEVELS))
+        self.levels = [functional.pad(each, (1, 1, 1, 1), outside) for each in pooled]
+        self.cells = target.shape[2:].numel()
+
+    def of(self, source: Tensor, reused: bool = True) -> Self:
+        """Takes B x D x ... features to match. On a CPU, one look-up does not repay holding."""
         self.queries = (source.float().flatten(2).mT / source.shape[1] ** 0.5).contiguous()
-        count, cells, _ = self.queries.shape
-        self.held = count * cells**2 <= HELD_PRODUCTS[source.is_cpu]
-        self.levels: list[tuple[Tensor, int, int]] = []
-        for level in range(LEVELS):
-            # Pooling features equals pooling their products. The border is all that lies outside.
-            bordered = functional.pad(functional.avg_pool2d(target.float(), 2**level), (1, 1, 1, 1))
-            keys = bordered.flatten(2)
-            with torch.autocast(source.device.type, enabled=False):
-                table = self.queries @ keys if self.held else keys.mT.contiguous()
-            self.levels.append((table, bordered.shape[2], bordered.shape[3]))
+        fits = self.queries.shape[:2].numel() * self.cells <= HELD_PRODUCTS[source.is_cpu]
+        self.held = fits and (reused or not source.is_cpu)
+        with torch.autocast(source.device.type, enabled=False):
+            self.tables = [
+                self.queries @ keys if self.held else keys.mT.contiguous()
+                for keys in (level.flatten(2) for level in self.levels)
+            ]
+        return self
 
     def __call__(self, flow: Tensor) -> Tensor:
         """B x 2 x h x w flow, in cells, to B x levels·(2·radius + 1)² x h x w matches."""
-        x, y = (part.flatten(1)[..., None, None] for part in destinations(flow))
+        return laid_out(self.around(*destinations(flow)).mT.unflatten(2, flow.shape[-2:]))
+
+    def around(self, x: Tensor, y: Tensor) -> Tensor:
+        """B x N x levels·(2·radius + 1)² matches, given a place for each source feature."""
+        x, y = (part.flatten(1)[..., None, None] for part in (x, y))
         found = []
-        for table, height, width in self.levels:
+        for table, level in zip(self.tables, self.levels, strict=True):
+            height, width = level.shape[2:]
             left, top = x.floor(), y.floor()
             columns = (left.long() + 1 + self.steps[:, None]).clamp_(0, width - 1)
             index = columns + (top.long() + 1 + self.steps).clamp_(0, height - 1) * width
@@ -80,7 +88,7 @@ class Correlation:
             window = window[:, :, :-1].lerp(window[:, :, 1:], x - left)
             found.append(window[..., :-1].lerp(window[..., 1:], y - top).flatten(2))
             x, y = x / 2, y / 2
-        return laid_out(torch.cat(found, 2).mT.unflatten(2, flow.shape[-2:]))
+        return torch.cat(found, 2)
 
     def _products(self, table: Tensor, index: Tensor) -> Tensor:
         if self.held:

@@ -5,6 +5,8 @@ arrive and points are matched a few at a time, which gives the same tracks in fa
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 import torch
@@ -12,6 +14,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinemetric.networks.checkpoint import Checkpoint
+from kinemetric.networks.correlation import Correlation
+from kinemetric.networks.maps import laid_out, use_quick_norms
 from kinemetric.networks.transformer import CPU_TOKENS_PER_BATCH, attend, dense
 from kinemetric.networks.weights import Weights
 
@@ -62,6 +66,7 @@ class CoTracker:
         with Checkpoint(weights, device) as checkpoint:
             self.model: Any = checkpoint.fill(lambda: build_cotracker(**version))
         self.model.fnet.to(memory_format=torch.channels_last)
+        use_quick_norms(self.model.fnet)
         for parent in list(self.model.modules()):
             if hasattr(parent, "fc1"):
                 first = dense(parent.fc1.weight, parent.fc1.bias, "gelu", parent.act.approximate)
@@ -87,9 +92,26 @@ def _tracks(places: Tensor, logits: Tensor) -> Tensor:
     return torch.cat([places * STRIDE, visible[..., None]], dim=-1)
 
 
+class NearbyMatches:
+    """Takes the place of the package's `CorrBlock`, which multiplies every cell by every point."""
+
+    def __init__(self, maps: Tensor, **_: object) -> None:
+        self._correlation = Correlation(laid_out(maps[0]), RADIUS, "replicate")
+
+    def corr(self, points: Tensor) -> None:
+        self._correlation.of(points[0].mT, reused=False)
+
+    def sample(self, places: Tensor) -> Tensor:
+        return self._correlation.around(*places[0].unbind(-1)).transpose(0, 1)
+
+
 class CoTracker2(CoTracker):
     def __init__(self, weights: Weights, device: torch.device) -> None:
         super().__init__(weights, device, v2=True, window_len=WINDOW)
+        # On a copy of the method, so that the package stays as it is for its other users.
+        method = type(self.model).forward_window
+        copy = FunctionType(method.__code__, method.__globals__ | {"CorrBlock": NearbyMatches})
+        self.model.forward_window = partial(copy, self.model)
 
     def follow(self, points: Tensor) -> "SlidingWindow":
         return SlidingWindow(self.model, points)
@@ -119,7 +141,8 @@ class SlidingWindow:
         def padded(frames: Tensor) -> Tensor:
             return frames[torch.arange(WINDOW).clamp(max=len(frames) - 1)][None]
 
-        maps, places = padded(torch.stack(self._maps)).contiguous(), padded(self._places)
+        last = [each.movedim(0, -1) for each in self._maps + self._maps[-1:] * WINDOW]
+        maps, places = torch.stack(last[:WINDOW]).movedim(-1, 1)[None], padded(self._places)
         everywhere = torch.ones_like(places[..., 0], dtype=torch.bool)
         fresh = everywhere.clone()
         if self._appearance is None:

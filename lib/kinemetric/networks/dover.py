@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kinemetric.networks.checkpoint import Checkpoint
-from kinemetric.networks.transformer import Block, Layer, dense, layer_norm
+from kinemetric.networks.transformer import Block, Layer, add_in_parts, dense, layer_norm
 from kinemetric.networks.weights import Weights
 
 SWIN_DEPTHS, CONVNEXT_DEPTHS = (2, 2, 6, 2), (3, 3, 9, 3)
@@ -44,22 +44,24 @@ class SwinBlock:
         self.block = Block(checkpoint, name, SWIN_EPS, quick_gelu=False, head=HEAD_WIDTH)
         self.shifted = shifted
         checkpoint.take(f"{name}.attn.relative_position_index")
-        self.across = checkpoint.take(f"{name}.attn.relative_position_bias_table").T
+        self.across = checkpoint.take(f"{name}.attn.relative_position_bias_table").T.contiguous()
         key = f"{name}.attn.fragment_position_bias_table"
-        self.within = checkpoint.take(key).T if key in checkpoint else self.across
+        self.within = checkpoint.take(key).T.contiguous() if key in checkpoint else self.across
 
     def __call__(self, maps: Tensor) -> Tensor:
         tokens = maps.flatten(1, 3)
         offsets = _offsets(maps.device)
-        within = self.within[:, offsets]
-        slope = self.across[:, offsets] - within
-        for places, cells, sides in zip(
-            *_windows(maps.shape[1:4], self.shifted, maps.device), strict=True
-        ):
-            # The gate is the distance between mosaic cells, which the authors do not clip to 1.
-            gate = torch.cdist(cells, cells, p=1).repeat(WINDOW[0], WINDOW[0])
-            bias = torch.addcmul(within, slope, gate).add_(sides[:, None] != sides, alpha=APART)
-            tokens[:, places] = self.block(tokens[:, places], slice(None), bias=bias[None])
+        within, across = (
+            table.index_select(1, offsets.flatten()).view(-1, *offsets.shape)
+            for table in (self.within, self.across)
+        )
+        bias = torch.empty_like(within)
+        for gate, sides, windows in _windows(maps.shape[1:4], self.shifted, maps.device):
+            torch.lerp(within, across, gate.repeat(WINDOW[0], WINDOW[0]), out=bias)
+            if sides is not None:
+                bias.add_(sides[:, None] != sides, alpha=APART)
+            for places in windows:
+                tokens[:, places] = self.block(tokens[:, places], slice(None), bias=bias[None])
         return tokens.view(maps.shape)
 
 
@@ -73,18 +75,26 @@ def _offsets(device: torch.device) -> Tensor:
 
 
 @functools.cache
-def _windows(shape: torch.Size, shifted: bool, device: torch.device) -> list[Tensor]:
-    """Per window: its tokens, the mosaic cells of one time step, and which edges each wrapped."""
+def _windows(
+    shape: torch.Size, shifted: bool, device: torch.device
+) -> list[tuple[Tensor, Tensor | None, Tensor]]:
+    """By attention bias: its gate, which edges each token wrapped, and its windows' tokens."""
     size, window = torch.tensor(shape), torch.tensor(WINDOW)
     shift = window // 2 * (size > window) * shifted
     moved = torch.cartesian_prod(*map(torch.arange, shape)).view(1, *shape, 3) + shift
     moved = tiles(moved, WINDOW).view(-1, 3, window.prod()).transpose(1, 2)  # type: ignore[call-overload]
     places = moved % size
-    return [
-        (places @ torch.tensor([shape[1] * shape[2], shape[2], 1])).to(device),
-        (places * CELLS // size)[:, : WINDOW[1] * WINDOW[2], 1:].float().to(device),
-        ((moved // size) @ torch.tensor([4, 2, 1])).to(device),
-    ]
+    cells = (places * CELLS // size)[:, : WINDOW[1] * WINDOW[2], 1:].float()
+    # The gate is the distance between mosaic cells, which the authors do not clip to 1.
+    gates = torch.cdist(cells, cells, p=1)
+    sides = (moved // size) @ torch.tensor([4, 2, 1])
+    kinds = torch.cat([gates.flatten(1), sides], 1).unique(dim=0, return_inverse=True)[1]
+    tokens = places @ torch.tensor([shape[1] * shape[2], shape[2], 1])
+    found = []
+    for kind in kinds.unique():
+        gate, wrapped = gates[kinds == kind][0].to(device), sides[kinds == kind][0].to(device)
+        found.append((gate, wrapped if wrapped.any() else None, tokens[kinds == kind].to(device)))
+    return found
 
 
 def merging(checkpoint: Checkpoint, name: str) -> list[Layer]:
@@ -119,7 +129,7 @@ def convnext_block(checkpoint: Checkpoint, name: str) -> Layer:
 
     def block(maps: Tensor) -> Tensor:
         mixed = functional.conv3d(maps.movedim(-1, 1), kernel, bias, 1, padding, groups=len(bias))
-        return down(up(norm(mixed.movedim(1, -1)))).add_(maps)
+        return add_in_parts(maps, lambda part: down(up(norm(part))), mixed.movedim(1, -1))
 
     return block
 

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kinemetric.networks.checkpoint import Checkpoint
-from kinemetric.networks.correlation import laid_out
+from kinemetric.networks.maps import laid_out
 from kinemetric.networks.transformer import Layer, Transformer, dense, patches
 from kinemetric.networks.weights import Weights
 

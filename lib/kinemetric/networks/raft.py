@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinemetric.networks.checkpoint import Checkpoint
-from kinemetric.networks.correlation import CELL, ENCODER_NAMES, Correlation, laid_out
+from kinemetric.networks.correlation import CELL, ENCODER_NAMES, Correlation
+from kinemetric.networks.maps import laid_out, use_quick_norms
 from kinemetric.networks.weights import Weights
 
 ITERATIONS = 20
@@ -45,6 +46,7 @@ class Raft:
         # Each `norm3` is stored a second time, as `downsample.1`.
         with Checkpoint(weights, device, r"(?!.*\.norm3\.)", RENAMES) as checkpoint:
             self.model = checkpoint.fill(raft_large)
+        use_quick_norms(self.model)
 
     def features(self, images: Tensor) -> Tensor:
         return self.model.feature_encoder(laid_out(images))
@@ -58,7 +60,7 @@ class Raft:
             (_gate(context, unit.convz, unit.convr), _gate(context, unit.convq))
             for unit in update.recurrent_block.children()
         ]
-        matches = Correlation(source, target, RADIUS)
+        matches = Correlation(target, RADIUS).of(source)
         flow = torch.zeros_like(state[:, :2], dtype=torch.float32)
         for _ in range(ITERATIONS):
             motion = update.motion_encoder(flow, matches(flow)).to(state.dtype)

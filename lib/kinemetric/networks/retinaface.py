@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kinemetric.networks.checkpoint import Checkpoint
+from kinemetric.networks.maps import instance_norm, laid_out
 from kinemetric.networks.weights import Weights
 
 SIDE = 2048
@@ -23,7 +24,8 @@ class RetinaFace:
         with Checkpoint(weights, device, READ, RENAMES) as checkpoint:
             self.stages = [checkpoint.numbered(f"body.layer{n}.{{}}") for n in (1, 2, 3, 4)]
             keys = (key for part in PARTS for key in checkpoint.starting(part))
-            self.tensors = {key: checkpoint.take(key) for key in keys}
+            tensors = {key: checkpoint.take(key) for key in keys}
+        self.tensors = {k: laid_out(v) if v.ndim == 4 else v for k, v in tensors.items()}
 
     def __call__(self, image: Tensor) -> Tensor:
         """1 x 3 x H x W, normalised, to N x 4 corners, the likeliest first."""
@@ -40,12 +42,11 @@ class RetinaFace:
             self.tensors[f"{name}.{n}"] for n in ("0.weight", "1.weight", "1.bias")
         )
         x = functional.conv2d(x, kernel, None, stride, kernel.shape[-1] // 2)
-        return functional.batch_norm(x, None, None, weight, bias, training=True)
+        return instance_norm(x, weight, bias)
 
     def _pyramid(self, image: Tensor) -> list[Tensor]:
         unit, levels = self._unit, []
-        # With the channels last, a CPU's norm over a million pixels loses digits, and boxes move.
-        x = functional.max_pool2d(unit("body.1", image.contiguous(), 2).relu_(), 3, 2, 1)
+        x = functional.max_pool2d(unit("body.1", laid_out(image), 2).relu_(), 3, 2, 1)
         for stage, blocks in enumerate(self.stages):
             for number, name in enumerate(blocks):
                 stride = 2 if stage and not number else 1

@@ -26,7 +26,7 @@ TAGS = Weights(
     ),
 )
 SIDE = 384
-GPU_IMAGES_PER_BATCH = 16
+GPU_IMAGES_PER_BATCH, CPU_TAGS_PER_BATCH = 16, 864
 HEADS, TAGGING_HEADS, TAGGING_LAYERS = 12, 4, 2
 THRESHOLD = 0.7
 UNUSED_TAGS = {"quarter", "one", "two", "three", "four", "five"}
@@ -69,12 +69,21 @@ class Tag2Text:
         """The images' tokens, and each tag's logit."""
         seen = self.swin(images)
         seen = torch.cat([seen.mean(1, keepdim=True), seen], 1)
-        tokens = self.queries.expand(len(seen), -1, -1).contiguous()
         # The tagging head is the encoder's first layers, without their self-attention.
-        for layer in self.encoder.layers[:TAGGING_LAYERS]:
-            assert layer.cross
-            tokens = layer.feed_forward(layer.cross(tokens, seen, TAGGING_HEADS))
-        return seen, (tokens.float() * self.tag_weights).sum(-1) + self.tag_biases
+        head = [
+            (layer, layer.cross, layer.cross.memory(seen))
+            for layer in self.encoder.layers[:TAGGING_LAYERS]
+            if layer.cross
+        ]
+        size = CPU_TAGS_PER_BATCH if seen.is_cpu else len(self.queries)
+        logits = []
+        parts = zip(self.queries.split(size), self.tag_weights.split(size, -2), strict=True)
+        for queries, weights in parts:
+            tokens = queries.expand(len(seen), -1, -1).contiguous()
+            for layer, cross, memory in head:
+                tokens = layer.feed_forward(cross.read(tokens, memory, TAGGING_HEADS))
+            logits.append((tokens.float() * weights).sum(-1))
+        return seen, torch.cat(logits, 1) + self.tag_biases
 
     def tags(self, logits: Tensor) -> list[str]:
         rows = (logits.sigmoid() > THRESHOLD).tolist()

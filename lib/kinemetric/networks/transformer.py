@@ -79,11 +79,13 @@ def _attend_by_head(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     return attended.flatten(2)
 
 
-def add_in_parts(tokens: Tensor, layers: Layer) -> Tensor:
-    """`tokens += layers(tokens)` for layers that read each token alone, and are wide inside."""
+def add_in_parts(tokens: Tensor, layers: Layer, read: Tensor | None = None) -> Tensor:
+    """`tokens += layers(read)` for layers that read each token alone, and are wide inside."""
     rows = tokens.view(-1, tokens.shape[-1])
-    for part in rows.chunk(-(-len(rows) // CPU_TOKENS_PER_BATCH) if rows.is_cpu else 1):
-        part += layers(part)
+    inputs = rows if read is None else read.reshape(rows.shape)
+    count = -(-len(rows) // CPU_TOKENS_PER_BATCH) if rows.is_cpu else 1
+    for part, given in zip(rows.chunk(count), inputs.chunk(count), strict=True):
+        part += layers(given)
     return tokens
 
 

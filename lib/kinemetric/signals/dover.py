@@ -66,7 +66,7 @@ class Views:
 
     def finish(self) -> Tensor:
         """The technical and the aesthetic raw score."""
-        clips = resize.normalise(self.clips.movedim(-1, 2).float(), resize.IMAGENET).movedim(2, -1)
+        clips = resize.normalise(self.clips.movedim(-1, 2), resize.IMAGENET).movedim(2, -1)
         scores = self._network.technical(clips[:CLIPS]), self._network.aesthetic(clips[CLIPS:])
         return torch.stack([each.mean() for each in scores])
 

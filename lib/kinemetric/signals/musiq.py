@@ -16,7 +16,8 @@ from kinemetric.signals.signal import FrameSignal, Measure
 from kinemetric.video import resize
 from kinemetric.video.frame import Frame, floats
 
-BATCH_PIXELS = 2**24
+# By whether the device is a CPU.
+BATCH_PIXELS = {False: 2**24, True: 2**18}
 
 
 def _centre(images: Tensor) -> Tensor:
@@ -41,7 +42,7 @@ def _load(device: torch.device) -> Measure:
 
     def measure(batch: list[tuple[Tensor, ...]]) -> Tensor:
         images = [image for (image,) in batch]
-        step = max(1, BATCH_PIXELS // images[0][0, 0].numel())
+        step = max(1, BATCH_PIXELS[images[0].is_cpu] // images[0][0, 0].numel())
         parts = (torch.cat(images[i : i + step]) for i in range(0, len(images), step))
         return torch.cat([network(2 * (part / 255) - 1) for part in parts])
 

@@ -38,9 +38,10 @@ def crop_centre(images: Tensor, side: int) -> Tensor:
 
 def normalise(images: Tensor, statistics: Statistics) -> Tensor:
     """Standardise B x 3 x H x W values in 0..255."""
-    values = torch.tensor(statistics, dtype=images.dtype, device="cpu")[..., None, None]
+    scaled = images / 255
+    values = torch.tensor(statistics, dtype=scaled.dtype, device="cpu")[..., None, None]
     mean, deviation = values.to(images.device, non_blocking=images.is_cuda)
-    return (images / 255 - mean) / deviation
+    return scaled.sub_(mean).div_(deviation)
 
 
 def limit_long_side(images: Tensor, side: int) -> Tensor:

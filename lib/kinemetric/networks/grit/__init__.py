@@ -50,9 +50,13 @@ class Grit:
         found: list[list[float]] = []
         written: list[tuple[list[str], float]] = []
         waiting: list[Tensor] = []
+        # One for all batches, since fresh memory is slow to touch.
+        cache = images[0].new_empty(0)
         for first in range(0, len(images), step):
             levels = self.backbone(torch.cat(list(images[first : first + step])))
-            table = self.cascade(levels, self.proposer(levels), height, width)
+            proposals = self.proposer(levels)
+            levels = [maps.float().contiguous() for maps in levels]
+            table = self.cascade(levels, proposals, height, width)
             found += [[first + frame, *rest] for frame, *rest in table.tolist()]
             waiting.append(pool(levels, table, REGION_SIDE).flatten(2).mT)
             # Boxes wait for those of later frames, so that the decoder's batches are full.
@@ -60,7 +64,7 @@ class Grit:
             if len(found) - len(written) >= (1 if last else boxes):
                 waiting = list(torch.cat(waiting).split(boxes))
                 while waiting and (last or len(waiting[0]) == boxes):
-                    written += self.decoder(waiting.pop(0), tasks)
+                    written += self.decoder(waiting.pop(0), tasks, cache)
         regions: list[list[Region]] = [[] for _ in images]
         for (frame, *box, score), (texts, likelihood) in zip(found, written, strict=True):
             regions[int(frame)].append(Region(box, texts, (score * likelihood) ** 0.5))

@@ -11,7 +11,7 @@ PATCH, WINDOW, MULTIPLE = 16, 14, 32
 PRETRAINED_GRID = (14, 14)
 VIT_EPS, PYRAMID_EPS = 1e-6, 1e-5
 # The values of attention bias held at once. A 720p frame has 160 million in each global block.
-CPU_BIAS, GPU_BIAS = 2**22, 2**28
+CPU_BIAS, GPU_BIAS = 2**20, 2**28
 
 
 def convolution(weight: Tensor, bias: Tensor | None = None, stride: int = 1) -> Layer:

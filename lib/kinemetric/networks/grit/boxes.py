@@ -4,6 +4,8 @@ Boxes travel as a float32 table, with a row of frame, left, top, right, bottom a
 """
 
 import math
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -48,10 +50,19 @@ def pool(levels: list[Tensor], table: Tensor, side: int) -> Tensor:
     sizes = ops.box_area(table[:, 1:5]).sqrt() / MIDDLE_LEVEL_SIDE
     suited = (sizes >= 1).int() + (sizes >= 2)
     pooled = table.new_empty(len(table), levels[0].shape[1], side, side)
-    for index, maps in enumerate(levels):
-        (rows,) = torch.where(suited == index)
-        scale = 1 / STRIDES[index]
-        pooled[rows] = ops.roi_align(maps.float(), table[rows, :5], side, scale, aligned=True)
+    # On a CPU, torchvision pools on one thread.
+    count = torch.get_num_threads() if table.is_cpu else 1
+    with ThreadPoolExecutor(count) as threads:
+        each = threads.map if table.is_cpu else map
+        for index, maps in enumerate(levels):
+            parts = torch.where(suited == index)[0].tensor_split(count)
+            scale = 1 / STRIDES[index]
+            align = partial(
+                ops.roi_align, maps, output_size=side, spatial_scale=scale, aligned=True
+            )
+            found = each(align, [table[rows, :5] for rows in parts])
+            for rows, features in zip(parts, found, strict=True):
+                pooled.index_copy_(0, rows, features)
     return pooled
 
 
@@ -123,12 +134,13 @@ class Cascade:
 
     def __call__(self, levels: list[Tensor], table: Tensor, height: int, width: int) -> Tensor:
         """A box's score is the geometric mean of its proposal's and of the stages' average."""
-        levels = [maps.float().contiguous() for maps in levels]
         total = torch.zeros_like(table[:, 5])
         for done, stage in enumerate(self.stages, 1):
             if not len(table):
                 return table
-            boxes, probability = stage(pool(levels, table, POOLED_SIDE), table[:, 1:5])
+            parts = table.split(PER_FRAME if table.is_cpu else len(table))
+            judged = [stage(pool(levels, part, POOLED_SIDE), part[:, 1:5]) for part in parts]
+            boxes, probability = map(torch.cat, zip(*judged, strict=True))
             table[:, 1:5] = ops.clip_boxes_to_image(boxes, (height, width))
             total += probability
             # What the score would be if the stages still to come were all certain.

@@ -39,11 +39,13 @@ class Decoder:
         self.layers = [BertLayer(checkpoint, name, fused=False) for name in names]
         self.output = dense(self.words, checkpoint.take("output.bias"))
 
-    def __call__(self, regions: Tensor, tasks: Sequence[int]) -> list[tuple[list[str], float]]:
+    def __call__(
+        self, regions: Tensor, tasks: Sequence[int], cache: Tensor
+    ) -> list[tuple[list[str], float]]:
         """N x R x C features to each box's texts, and the last text's likelihood per token."""
         count, length, _ = regions.shape
         tokens = self.project(regions.contiguous())
-        cache = tokens.new_empty(count, len(self.layers), 2, length + STEPS, tokens.shape[-1])
+        cache.resize_(count, len(self.layers), 2, length + STEPS, tokens.shape[-1])
         # A region's tokens never attend to the text, so every step of every task shares them.
         batch = CPU_TOKENS_PER_BATCH // length if regions.is_cpu else count
         for some, theirs in zip(tokens.split(batch), cache.split(batch), strict=True):
