@@ -1,5 +1,6 @@
 import pytest
 import torch
+from torch.nn.functional import avg_pool2d, grid_sample
 from torchvision.models.optical_flow.raft import CorrBlock
 
 from kinemetric.networks.correlation import HELD_PRODUCTS, Correlation, destinations, pairs_at_once
@@ -17,6 +18,24 @@ def test_matches_equal_torchvisions_inside_and_outside_the_frame(hold, reach, mo
     wanted = theirs.index_pyramid(torch.stack(destinations(flow), 1))
     found = Correlation(target, 3).of(source)(flow)
     torch.testing.assert_close(found, wanted, atol=2e-5, rtol=0)
+
+
+@pytest.mark.parametrize("reach", [5, 100])
+def test_matches_of_points_repeat_the_border_as_grid_sample_does(reach):
+    generator = torch.Generator().manual_seed(0)
+    maps = torch.randn(2, 16, 17, 23, generator=generator)
+    points = torch.randn(2, 16, 5, generator=generator)
+    places = reach * torch.randn(2, 5, 2, generator=generator)
+    products = torch.einsum("bdn,bdyx->bnyx", points, maps).flatten(0, 1)[:, None] / 4
+    offsets = torch.cartesian_prod(*[torch.arange(-3, 4)] * 2)
+    wanted = []
+    for level in range(4):
+        grid = places.view(-1, 1, 1, 2) / 2**level + offsets
+        grid = 2 * grid / (torch.tensor(products.shape[:1:-1]) - 1) - 1
+        wanted.append(grid_sample(products, grid, padding_mode="border", align_corners=True))
+        products = avg_pool2d(products, 2)
+    found = Correlation(maps, 3, "replicate").of(points, reused=False).around(*places.unbind(-1))
+    torch.testing.assert_close(found, torch.cat(wanted, 1).view(2, 5, -1), atol=2e-5, rtol=0)
 
 
 def test_the_products_of_large_frames_are_not_held():

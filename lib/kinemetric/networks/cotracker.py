@@ -111,17 +111,17 @@ class CoTracker2(CoTracker):
         # On a copy of the method, so that the package stays as it is for its other users.
         method = type(self.model).forward_window
         copy = FunctionType(method.__code__, method.__globals__ | {"CorrBlock": NearbyMatches})
-        self.model.forward_window = partial(copy, self.model)
+        self._window = partial(copy, self.model)
 
     def follow(self, points: Tensor) -> "SlidingWindow":
-        return SlidingWindow(self.model, points)
+        return SlidingWindow(self.model, self._window, points)
 
 
 class SlidingWindow:
     """Holds eight frames, whatever the video's length."""
 
-    def __init__(self, model: Any, points: Tensor) -> None:
-        self._model = model
+    def __init__(self, model: Any, window: Callable[..., Any], points: Tensor) -> None:
+        self._model, self._window = model, window
         self._maps: list[Tensor] = []
         self._places = (points / STRIDE)[None]
         self._logits = torch.full_like(self._places[..., 0], 10)
@@ -150,7 +150,7 @@ class SlidingWindow:
             self._appearance = self._model.get_track_feat(maps, 0 * start[..., 0], start)
         else:
             fresh[:, :OVERLAP] = False
-        steps, logits = self._model.forward_window(
+        steps, logits = self._window(
             maps,
             places,
             self._appearance.repeat(1, WINDOW, 1, 1),

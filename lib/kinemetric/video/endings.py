@@ -1,11 +1,15 @@
 """Whether a file ends where its format says. Decoders take an early end for the video's."""
 
+import re
 from pathlib import Path
 
 GIF_TRAILER = b"\0;"
 MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 TRANSPORT_PACKETS = (188, 192, 204)
 LONGEST_OGG_PAGE = 65_307
+PROGRAM_PACK = b"\0\0\1\xba"
+PROGRAM_PACKET = re.compile(rb"\0\0\x01[\xbb-\xef](..)", re.DOTALL)
+MXF_HEADER = bytes.fromhex("060e2b34020501010d0102010102")
 
 
 def ends_early(path: Path, kind: str, frames: int) -> bool:
@@ -15,6 +19,10 @@ def ends_early(path: Path, kind: str, frames: int) -> bool:
         head = file.read(1024)
         file.seek(max(0, size - LONGEST_OGG_PAGE))
         tail = file.read()
+        if kind == "asf":
+            # Its data follows its header, and each states its length after a name of 16 bytes.
+            file.seek(min(size, data := int.from_bytes(head[16:24], "little")) + 16)
+            return size < data + int.from_bytes(file.read(8), "little")
     match kind:
         case "avi":
             # A writer that could not seek back leaves the length at its largest value.
@@ -28,7 +36,16 @@ def ends_early(path: Path, kind: str, frames: int) -> bool:
         case "gif":
             return not tail.rstrip(b"\0\r\n ").endswith(GIF_TRAILER)
         case "mpegts":
-            return all(size % packet for packet in TRANSPORT_PACKETS)
+            return all(size % length for length in TRANSPORT_PACKETS)
+        case "mpeg":
+            end = tail.rfind(PROGRAM_PACK)
+            while end >= 0 and (packet := PROGRAM_PACKET.search(tail, end)):
+                end = packet.end() + int.from_bytes(packet[1])
+            return end > len(tail)
+        case "mxf" if head.startswith(MXF_HEADER):
+            # Where the footer starts, or 0 if the writer could not seek back.
+            fields = head[17 + (head[16] & 127 if head[16] > 127 else 0) :]
+            return size <= int.from_bytes(fields[24:32])
         case "yuv4mpegpipe":
             return (size - head.find(b"FRAME")) % frames > 0
         case "ogg":
