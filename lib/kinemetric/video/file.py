@@ -27,7 +27,7 @@ VIDEO_SUFFIXES = frozenset(
 # Playlist formats are left out, since they make FFmpeg open other files and URLs.
 FORMATS = "mov,matroska,avi,gif,apng,mpeg,mpegvideo,mpegts,flv,asf,mxf,ogg,yuv4mpegpipe"
 # Smaller frames decode sooner than threads can hand them over.
-THREADED_FROM_SIDE = 256
+THREADED_FROM_SIDE = 360
 # Before version 19, PyAV refuses a file with a tag that is not UTF-8 unless told otherwise.
 LENIENT_TAGS: Any = {"metadata_errors": "ignore"} if int(av.__version__[:2]) < 19 else {}
 ANIMATIONS = ("gif", "apng")
