@@ -138,11 +138,11 @@ class SlidingWindow:
         return torch.cat([*self._done, self._refine()[: len(self._maps)]])
 
     def _refine(self) -> Tensor:
-        def padded(frames: Tensor) -> Tensor:
-            return frames[torch.arange(WINDOW).clamp(max=len(frames) - 1)][None]
+        def padded(frames: Tensor | list[Tensor]) -> Tensor:
+            return torch.stack([frames[min(i, len(frames) - 1)] for i in range(WINDOW)])[None]
 
-        last = [each.movedim(0, -1) for each in self._maps + self._maps[-1:] * WINDOW]
-        maps, places = torch.stack(last[:WINDOW]).movedim(-1, 1)[None], padded(self._places)
+        maps = padded([each.movedim(0, -1) for each in self._maps]).movedim(-1, 2)
+        places = padded(self._places)
         everywhere = torch.ones_like(places[..., 0], dtype=torch.bool)
         fresh = everywhere.clone()
         if self._appearance is None:

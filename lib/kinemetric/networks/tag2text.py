@@ -46,6 +46,17 @@ RENAMES = {
 }
 
 
+def _reading(
+    layers: list[bert.BertLayer], context: Tensor
+) -> list[tuple[bert.BertLayer, bert.Attention, bert.Memory]]:
+    """Each layer with its cross-attention, and the keys and values that this reads."""
+    found = []
+    for layer in layers:
+        assert layer.cross
+        found.append((layer, layer.cross, layer.cross.memory(context)))
+    return found
+
+
 class Tag2Text:
     def __init__(self, weights: Weights, device: torch.device) -> None:
         self.names = TAGS.fetch().read_text("utf-8").splitlines()
@@ -70,11 +81,7 @@ class Tag2Text:
         seen = self.swin(images)
         seen = torch.cat([seen.mean(1, keepdim=True), seen], 1)
         # The tagging head is the encoder's first layers, without their self-attention.
-        head = [
-            (layer, layer.cross, layer.cross.memory(seen))
-            for layer in self.encoder.layers[:TAGGING_LAYERS]
-            if layer.cross
-        ]
+        head = _reading(self.encoder.layers[:TAGGING_LAYERS], seen)
         size = CPU_TAGS_PER_BATCH if seen.is_cpu else len(self.queries)
         logits = []
         parts = zip(self.queries.split(size), self.tag_weights.split(size, -2), strict=True)
@@ -101,7 +108,7 @@ class Tag2Text:
 
     def _step(self, context: Tensor) -> Step:
         """The decoder reads all of `context`, the padding's states too."""
-        layers = [(a, a.cross, a.cross.memory(context)) for a in self.decoder.layers if a.cross]
+        layers = _reading(self.decoder.layers, context)
         past: dict[bert.BertLayer, bert.Memory] = {}
 
         def step(ids: Tensor, parents: Tensor) -> Tensor:
